@@ -1,0 +1,164 @@
+//! The few lines that every view shows under the verdict.
+
+use indexmap::IndexSet;
+
+use super::{
+    BlindSpot, Log,
+    groups::{Group, Origin},
+    runs::{Boot, Ending, Run},
+};
+use crate::{
+    record::EntryId,
+    rules::{Level, stop, template::Names, webhook},
+    time, words,
+};
+
+pub(crate) struct Card {
+    pub title: &'static str,
+    pub text: String,
+    /// The entry that shows it best.
+    #[cfg_attr(not(feature = "web"), expect(dead_code))]
+    pub entry: Option<EntryId>,
+}
+
+impl Log {
+    /// `v1.28.13 · 13 Apr 2026, 21:10:58 to 21:29:30 (log clock) · 327 records`
+    pub(crate) fn headline(&self) -> String {
+        let versions: IndexSet<_> = self.runs.all.iter().filter_map(|run| run.version.as_deref()).collect();
+        let span = self.span.map(|(first, last)| {
+            let year = chrono::Datelike::year(&time::civil(first));
+            let year = if self.assumed_from.is_some() { format!("{year} (year assumed)") } else { year.to_string() };
+            let day = if first / time::DAY == last / time::DAY { String::new() } else { format!("{}, ", time::day(last)) };
+            format!("{} {year}, {} to {day}{} (log clock)", time::day(first), time::clock(first, 0), time::clock(last, 0))
+        });
+        let parts = [Some(words::list(versions, 2)), span, Some(words::count(self.records(), "record"))];
+        words::printable(&parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · "))
+    }
+
+    pub(crate) fn cards(&self) -> [Card; 5] {
+        let card = |title, (text, entry)| Card { title, text, entry };
+        [
+            card("Start-up", self.start_card()),
+            card("CRD installations", self.crd_card()),
+            card("Webhooks", self.webhook_card()),
+            card("Slow requests", self.slow_card()),
+            card("Findings", self.findings_card()),
+        ]
+    }
+
+    /// `Serving in 2.0 s, ready by 3.7 s`
+    pub(crate) fn describe_start(&self, run: &Run) -> String {
+        let after = |id: Option<EntryId>| Some(words::duration(self.time(id?) - self.time(run.start?)));
+        match (after(run.serving), after(run.ready)) {
+            (Some(serving), Some(ready)) => format!("Serving in {serving}, ready by {ready}"),
+            (Some(serving), None) if run.exit.is_some() && run.started().is_none() => format!("Serving in {serving}, then failed"),
+            (Some(serving), None) => format!("Serving in {serving}"),
+            _ if run.is_excerpt() => "Not in this excerpt".into(),
+            _ if run.exit.is_some() => "Failed".into(),
+            _ => "Not finished in this log".into(),
+        }
+    }
+
+    /// `first boot, shut down in order`
+    pub(crate) fn describe_run(&self, run: &Run) -> String {
+        let boot = match run.boot {
+            Boot::First => "first boot, ",
+            Boot::Warm => "warm start, ",
+            Boot::Unknown if run.is_excerpt() => "start not in the log, ",
+            Boot::Unknown => "",
+        };
+        let ending = match (run.ending, run.exit) {
+            (_, Some(exit)) => {
+                let captured = self.entries.captured(self.entries.get(exit));
+                format!("failed: {}", Names::default().set("subject", captured.subject).text(stop::FAILURES.named(captured.cause).label))
+            }
+            (Ending::Shutdown, _) => "shut down in order".into(),
+            (Ending::NoShutdownSeen, _) => "no shutdown seen".into(),
+            _ => "log ends".into(),
+        };
+        format!("{boot}{ending}")
+    }
+
+    /// `2 failed open · Service not found, then connection refused`
+    pub(crate) fn describe_webhook(&self, hook: &super::webhooks::Webhook) -> String {
+        let counts = [(&hook.failed_closed, "failed closed"), (&hook.failed_open, "failed open"), (&hook.denied, "denied")];
+        let counts: Vec<_> = counts.iter().filter(|it| !it.0.is_empty()).map(|(calls, word)| format!("{} {word}", words::number(calls.len()))).collect();
+        let causes: Vec<_> = hook.causes.keys().map(|cause| webhook::CALL.named(cause).label).collect();
+        if causes.is_empty() { counts.join(", ") } else { format!("{} · {}", counts.join(", "), causes.join(", then ")) }
+    }
+
+    /// The groups that have a place on the timeline, by product, in the order of their first sighting.
+    pub(crate) fn products(&self) -> indexmap::IndexMap<&str, Vec<&Group>> {
+        let mut products = indexmap::IndexMap::<_, Vec<_>>::new();
+        self.groups.iter().filter(|group| group.origin != Origin::Preexisting).for_each(|group| products.entry(group.product.as_str()).or_default().push(group));
+        products
+    }
+
+    /// `327 of 327 records understood`, and what is left.
+    pub(crate) fn describe_coverage(&self) -> String {
+        let unknown: usize = self.unknown.iter().map(|pattern| pattern.count).sum();
+        let rest = match (unknown, self.records() - self.understood) {
+            (0, 0) => String::new(),
+            (0, _) => " The others are all at info level.".into(),
+            _ => format!(" No rule knows {}, in {}.", words::count(unknown, "warning(s) or error(s)"), words::count(self.unknown.len(), "pattern")),
+        };
+        format!("{} of {} understood.{rest}", words::number(self.understood), words::count(self.records(), "record"))
+    }
+
+    fn start_card(&self) -> (String, Option<EntryId>) {
+        let (runs, servers) = (&self.runs.all, self.runs.server_count());
+        let failed = runs.iter().filter(|run| run.ending == Ending::Failed).count();
+        let text = match &runs[..] {
+            [only] => self.describe_start(only),
+            _ if servers > 1 => format!("{} of {}", words::count(runs.len(), "run"), words::count(servers, "server")),
+            _ if failed > 0 => format!("{}, {} failed", words::count(runs.len(), "run"), words::number(failed)),
+            _ => words::count(runs.len(), "run"),
+        };
+        (text, Some(runs[0].first))
+    }
+
+    fn crd_card(&self) -> (String, Option<EntryId>) {
+        let of = |origin| self.groups.iter().filter(move |group| group.origin == origin);
+        let products: IndexSet<_> = of(Origin::Installed).map(|group| &group.product).collect();
+        let groups = |origin| words::count(of(origin).count(), "API group");
+        let text = if !products.is_empty() {
+            format!("{}, {}", groups(Origin::Installed), words::count(products.len(), "product"))
+        } else if self.blind_spots.contains(&BlindSpot::CrdInstalls) {
+            "Not logged by this version".into()
+        } else if of(Origin::Changed).next().is_some() {
+            format!("{} changed", groups(Origin::Changed))
+        } else if of(Origin::Preexisting).next().is_some() {
+            format!("None; {} existed", groups(Origin::Preexisting))
+        } else {
+            self.none()
+        };
+        (text, of(Origin::Installed).chain(&self.groups).next().map(|group| group.first))
+    }
+
+    fn webhook_card(&self) -> (String, Option<EntryId>) {
+        let sum = |calls: fn(&super::webhooks::Webhook) -> &Vec<EntryId>| self.webhooks.iter().map(|hook| calls(hook).len()).sum::<usize>();
+        let counts = [(sum(|it| &it.failed_open), "failed open"), (sum(|it| &it.failed_closed), "failed closed"), (sum(|it| &it.denied), "denied")];
+        let counts: Vec<_> = counts.iter().filter(|it| it.0 > 0).map(|&(calls, word)| format!("{} {word}", words::number(calls))).collect();
+        let first = self.webhooks.iter().flat_map(|hook| hook.failed_closed.first()).chain(self.webhooks.iter().flat_map(|hook| hook.failed_open.first().or(hook.denied.first())));
+        (if counts.is_empty() { self.none().replace("None", "No failure") } else { counts.join(", ") }, first.copied().next())
+    }
+
+    fn slow_card(&self) -> (String, Option<EntryId>) {
+        let text = match self.slow.worst.map(|worst| words::duration(worst.summary(&self.entries).duration)) {
+            Some(worst) if self.slow.requests == 1 => format!("1, taking {worst}"),
+            Some(worst) => format!("{}, the worst {worst}", words::number(self.slow.requests)),
+            None if self.blind_spots.contains(&BlindSpot::SlowRequests) => "Not logged below -v=2".into(),
+            None => self.none(),
+        };
+        (text, self.slow.worst.map(|worst| worst.entry))
+    }
+
+    fn findings_card(&self) -> (String, Option<EntryId>) {
+        let count = |level: Level| words::count(self.findings.iter().filter(|finding| finding.level == level).count(), level.name());
+        (format!("{}, {}", count(Level::Problem), count(Level::Notice)), None)
+    }
+
+    fn none(&self) -> String {
+        (if self.blind_spots.contains(&BlindSpot::Excerpt) { "None in this excerpt" } else { "None logged" }).into()
+    }
+}

@@ -1,0 +1,5 @@
+//! The page.
+
+fn main() {
+    klogline::programs::page();
+}

@@ -1,0 +1,5 @@
+//! The worker that owns an opened log.
+
+fn main() {
+    klogline::programs::worker();
+}

@@ -1,0 +1,187 @@
+//! The command line: arguments in, report out.
+
+use std::{
+    fs::File,
+    io::{self, IsTerminal, Write},
+    path::{Path, PathBuf},
+    process::ExitCode,
+    time::Duration,
+};
+
+use clap::{ArgGroup, CommandFactory, Parser, ValueEnum};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::{
+    Log, Reader, Refusal,
+    analysis::compare,
+    report,
+    rules::Level,
+    share::{self, link, redact::Redactor},
+    words,
+};
+
+/// Smaller input is read before a progress bar could be seen.
+const SHOW_PROGRESS_BYTES: u64 = 32 << 20;
+
+const EXAMPLES: &str = "\
+Examples:
+  kubectl -n kube-system logs kube-apiserver-cp-1 | klogline
+  klogline previous.log current.log.gz       merge files by time
+  klogline --fail-on problem apiserver.log   fail a CI job
+  klogline --markdown --redact bundle.zip    a summary for a public bug report
+  klogline --compare fast.log slow.log       see where a run lost time
+
+Exit codes: 0 the log was read; 1 --fail-on was met; 2 the input was refused, or a file could not be opened.";
+
+/// Reads a kube-apiserver log and says what happened.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES, group = ArgGroup::new("format").args(["json", "markdown", "link"]))]
+struct Arguments {
+    /// Logs in any form, merged by time. `-` or none reads standard input
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Print the full report as JSON
+    #[arg(long)]
+    json: bool,
+    /// Print a summary to paste into a bug report
+    #[arg(long)]
+    markdown: bool,
+    /// Exit with 1 if a finding has this level or a worse one
+    #[arg(long, value_name = "LEVEL")]
+    fail_on: Option<FailOn>,
+    /// Print the log with addresses, names and tokens replaced; with --json or --markdown, redact that
+    #[arg(long)]
+    redact: bool,
+    /// Also replace this word, such as a company's name. Can be repeated
+    #[arg(long, value_name = "WORD", conflicts_with = "no_redact")]
+    redact_word: Vec<String>,
+    /// Print a link that opens the redacted log in the page at this address
+    #[arg(long, value_name = "PAGE_URL")]
+    link: Option<String>,
+    /// Put the log into the link as it is
+    #[arg(long, requires = "link", conflicts_with = "redact")]
+    no_redact: bool,
+    /// Put the runs in two or more files side by side
+    #[arg(long, conflicts_with_all = ["markdown", "link", "redact", "redact_word"])]
+    compare: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FailOn {
+    Problem,
+    Notice,
+    Routine,
+}
+
+/// Runs the `klogline` command.
+pub fn run() -> ExitCode {
+    let mut arguments = Arguments::parse();
+    if arguments.files.is_empty() {
+        if io::stdin().is_terminal() {
+            let _ = Arguments::command().print_help();
+            return ExitCode::from(2);
+        }
+        arguments.files.push("-".into());
+    }
+    arguments.redact |= !arguments.redact_word.is_empty();
+    let mut unopened = false;
+    match arguments.execute(&mut unopened) {
+        Ok(_) if unopened => ExitCode::from(2),
+        Ok(failed) => ExitCode::from(u8::from(failed)),
+        Err(refusal) => {
+            complain(&refusal);
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn complain(refusal: &Refusal) {
+    let _ = writeln!(io::stderr(), "klogline: {}\n{}", words::printable(&refusal.cause), refusal.next_step);
+}
+
+impl Arguments {
+    /// Returns whether `--fail-on` was met.
+    fn execute(&self, unopened: &mut bool) -> Result<bool, Refusal> {
+        let fails = |log: &Log| {
+            let level = self.fail_on.map(|level| [Level::Problem, Level::Notice, Level::Routine][level as usize]);
+            log.findings.iter().any(|finding| Some(finding.level) <= level)
+        };
+        if self.compare {
+            if self.files.len() < 2 {
+                return Err(Refusal::new("There is only one log to compare.", "Name two or more files."));
+            }
+            let read = |path: &PathBuf| Ok((name(path), self.read(std::slice::from_ref(path), unopened)?));
+            let logs = self.files.iter().map(read).collect::<Result<Vec<_>, Refusal>>()?;
+            let comparison = compare::of(&logs)?;
+            print(&if self.json { report::comparison_json(&comparison) } else { report::text::comparison(&comparison) }, !self.json)?;
+            return Ok(logs.iter().any(|(_, log)| fails(log)));
+        }
+
+        let log = self.read(&self.files, unopened)?;
+        log.notes.unreadable.iter().for_each(complain);
+        let redactor = (self.redact || self.link.is_some() && !self.no_redact).then(|| Redactor::new(&log, &self.redact_word));
+        let clean = |text: &str| redactor.as_ref().map_or_else(|| text.into(), |redactor| redactor.redact(text));
+        let output = match &self.link {
+            Some(page) => format!("{}\n", link::to_page(page, &link::pack(&log, None, link::View::default(), &clean)?)),
+            None if self.json => report::json(&log, redactor.is_some().then_some(&clean)),
+            None if self.markdown => report::markdown(&log, &clean),
+            None if self.redact => share::extract(&log, share::Part::default(), &clean).text,
+            None => return print(&report::text::report(&log), true).map(|()| fails(&log)),
+        };
+        if let Some(warning) = self.link.as_ref().and_then(|_| link::too_long_for(output.len()).last()) {
+            let _ = writeln!(io::stderr(), "klogline: at {} characters, the link is too long for {warning}.", words::number(output.len()));
+        }
+        print(&output, false).map(|()| fails(&log))
+    }
+
+    fn read(&self, paths: &[PathBuf], unopened: &mut bool) -> Result<Log, Refusal> {
+        let mut reader = if self.redact || self.link.is_some() { Reader::keeping_text() } else { Reader::new() };
+        let progress = progress(paths);
+        let read_all = paths.iter().try_for_each(|path| {
+            if path == Path::new("-") {
+                return reader.read(&name(path), progress.wrap_read(io::stdin().lock()));
+            }
+            match File::open(path).and_then(|file| Ok((file.metadata()?, file))) {
+                Ok((about, file)) if about.is_file() => reader.read_seekable(&name(path), about.len(), progress.wrap_read(file)),
+                Ok((about, file)) if !about.is_dir() => reader.read(&name(path), progress.wrap_read(file)),
+                other => {
+                    *unopened = true;
+                    let cause = other.map_or_else(|error| format!("It cannot be opened: {error}."), |_| "It is a folder.".into());
+                    reader.skip(&name(path), Refusal::new(cause, "Name the log's file, or pipe the log in."));
+                    Ok(())
+                }
+            }
+        });
+        let log = read_all.and_then(|()| reader.finish());
+        progress.finish_and_clear();
+        log
+    }
+}
+
+fn name(path: &Path) -> String {
+    if path == Path::new("-") { "standard input".into() } else { path.display().to_string() }
+}
+
+/// It draws only on a terminal.
+fn progress(paths: &[PathBuf]) -> ProgressBar {
+    let size = |path: &PathBuf| path.metadata().ok().filter(|about| about.is_file()).map(|about| about.len());
+    let (bar, template) = match paths.iter().map(size).sum::<Option<u64>>() {
+        Some(size) if size < SHOW_PROGRESS_BYTES => return ProgressBar::hidden(),
+        Some(size) => (ProgressBar::new(size), "Reading {bar:30} {bytes} of {total_bytes}"),
+        None => (ProgressBar::no_length(), "Reading {bytes}"),
+    };
+    let bar = bar.with_style(ProgressStyle::with_template(template).expect("a valid template"));
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(100));
+    }
+    bar
+}
+
+/// `anstream` keeps colours for a terminal, and honours `NO_COLOR`. A reader that has left is no error.
+fn print(text: &str, has_colours: bool) -> Result<(), Refusal> {
+    let written = if has_colours { anstream::stdout().write_all(text.as_bytes()) } else { io::stdout().write_all(text.as_bytes()) };
+    match written.and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Refusal::new(format!("The output cannot be written: {error}."), "Check where it goes.")),
+        _ => Ok(()),
+    }
+}

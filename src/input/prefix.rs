@@ -1,0 +1,160 @@
+//! Whatever stands before a record on its line.
+//!
+//! A prefix is learned from a line where a record shows its end, so that it also comes off continuation lines. A
+//! few common shapes are known beforehand, for lines that come before any record.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::peel::Origin;
+use crate::{
+    record::{component::Component, header, trace},
+    time, words,
+};
+
+const LONGEST: usize = 400;
+/// Enough for the pods of a control plane, and for both tags of a runtime.
+const REMEMBERED: usize = 16;
+
+static KNOWN: LazyLock<Regex> = LazyLock::new(|| {
+    let quote = r"(?:> ?)*";
+    let kubectl = r"(?:\[pod/[^ \]]+\] )?";
+    let date = r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9:.]{8,18}(?:Z|[+-][0-9:]{4,5})?";
+    let stamp = format!(r"(?:[0-9a-f.:]+: )?{date}");
+    let runtime = r" std(?:out|err) [PF](?::[^ ]*)?(?: |$)";
+    let journal = r"(?:(?:[^ ]{2,8} +[0-9]+ [0-9:.]{8,15} )?(?:[^ ]+ )?[A-Za-z][^ \[]*\[[0-9]+\]:(?: |$))?";
+    let compose = r"(?:[A-Za-z0-9_.-]+ +\|(?: |$))?";
+    Regex::new(&format!("^{quote}{kubectl}(?:{stamp}{runtime}|(?:{stamp}(?: |$))?{journal}{compose})")).expect("a valid pattern")
+});
+
+#[derive(Default)]
+pub(super) struct Prefixes {
+    /// The most recent first.
+    learned: Vec<String>,
+}
+
+impl Prefixes {
+    /// The length of the line's prefix, which may be one layer of several.
+    pub fn find(&mut self, line: &str) -> Option<usize> {
+        if let Some((index, length)) = self.learned.iter().enumerate().find_map(|(index, it)| Some((index, matches(it, line)?))) {
+            self.learned[..=index].rotate_right(1);
+            return Some(length);
+        }
+        let (known, payload) = (known(line), payload(line));
+        // After a runtime's tag comes the container's own text, whatever it looks like.
+        let by_runtime = known.filter(|known| has_runtime_tag(known)).map(str::len);
+        let length = by_runtime.or(payload);
+        if let Some(length) = length.filter(|&length| length > 0 && length <= LONGEST) {
+            self.learned.truncate(REMEMBERED - 1);
+            self.learned.insert(0, line[..length].into());
+        }
+        length.or(known.map(str::len)).filter(|&length| length > 0)
+    }
+
+    /// Where a learned prefix begins that the text ends with.
+    pub fn ending(&self, text: &str) -> Option<usize> {
+        let prefix = self.learned.first().filter(|prefix| !prefix.trim_ascii().is_empty())?;
+        let spaces = memchr::memrchr_iter(b' ', text.as_bytes()).take_while(|at| text.len() - at <= prefix.len() + 8);
+        spaces.filter(|at| matches(prefix, &text[at + 1..]) == Some(text.len() - at - 1)).last()
+    }
+
+    pub fn forget(&mut self) {
+        self.learned.clear();
+    }
+}
+
+pub(super) fn known(line: &str) -> Option<&str> {
+    // `Trace[1]:` has the shape of a unit with its process id.
+    let head = words::head(line, LONGEST).split("Trace[").next()?;
+    KNOWN.find(head).map(|found| found.as_str()).filter(|found| !found.is_empty())
+}
+
+pub(super) fn has_runtime_tag(prefix: &str) -> bool {
+    prefix.contains(" stderr ") || prefix.contains(" stdout ")
+}
+
+/// Where a record, a trace's line or a wrapper around one begins.
+pub(super) fn payload(line: &str) -> Option<usize> {
+    let head = words::head(line, LONGEST + 100);
+    let header = header::all(line).next().map(|(start, _)| start);
+    let trace = head.match_indices("Trace[").map(|(start, _)| start).find(|&start| trace::after_id(&line[start..]).is_some());
+    let wrapper = ["{\"ts\":", "{\"level\":", "{\"log\":"].iter().filter_map(|start| head.find(start)).min();
+    let logfmt = head.find(" msg=").and_then(|at| head[..at].find("time=\"").or(head[..at].find("level=")));
+    let object = head.find("{\"").filter(|&start| header.is_some_and(|header| start < header) && line.trim_end().ends_with('}'));
+    let first = [header, trace, wrapper, logfmt, object].into_iter().flatten().min()?;
+    // After a header that is cut short, the message has begun.
+    header::cut(&head[..first.min(head.len())]).is_none().then_some(first)
+}
+
+/// How much of the line has the prefix's shape: the same text, with any digits for its digits and any padding.
+pub(super) fn matches(prefix: &str, line: &str) -> Option<usize> {
+    let (prefix, line) = (prefix.as_bytes(), line.as_bytes());
+    let body = prefix.trim_ascii_end().len();
+    let (mut here, mut there) = (0, 0);
+    while here < body {
+        let (byte, other) = (prefix[here], *line.get(there)?);
+        let run: fn(&u8) -> bool = match byte {
+            b'0'..=b'9' if other.is_ascii_digit() => u8::is_ascii_digit,
+            b' ' if other == b' ' => |byte| *byte == b' ',
+            _ if byte == other => |_| false,
+            _ => return None,
+        };
+        here += 1 + prefix[here + 1..].iter().take_while(|byte| run(byte)).count();
+        there += 1 + line[there + 1..].iter().take_while(|byte| run(byte)).count();
+    }
+    // The spaces after it are exact, so that a continuation line keeps its indent.
+    if there == line.len() { Some(there).filter(|&it| it > 0) } else { line[there..].starts_with(&prefix[body..]).then_some(there + prefix.len() - body) }
+}
+
+/// Adds what a prefix says about its line: the date, the pod or host, the component, and whether the line goes on.
+pub(super) fn describe<'a>(prefix: &'a str, origin: &mut Origin<'a>) {
+    let mut before = "";
+    for word in prefix.split([' ', '\t', '|']).filter(|word| !word.is_empty()) {
+        if matches!(before, "stderr" | "stdout") {
+            origin.partial = word == "P" || word.starts_with("P:");
+        } else if let Some(date) = time::leading_date(word.trim_start_matches('[')) {
+            origin.date = Some(date);
+        } else if let Some((pod, container)) = word.strip_prefix("[pod/").and_then(|it| it.strip_suffix(']')?.split_once('/')) {
+            origin.label = pod.into();
+            origin.name_component(pod, true);
+            origin.name_component(container, true);
+        } else if let Some((unit, _)) = word.strip_suffix("]:").and_then(|it| it.split_once('[')) {
+            // The word before a unit is its host, whatever that is called.
+            (origin.component, origin.label) = (Component::named(unit), if before.contains(':') { "" } else { before }.into());
+        } else if word.ends_with(':') && word[..word.len() - 1].parse::<std::net::Ipv4Addr>().is_ok() {
+            origin.label = word[..word.len() - 1].into();
+        } else if word.len() > 6 && word.contains('-') || word.starts_with("etcd") {
+            // stern and Compose name the pod, or the container, in a bare word.
+            let name = word.trim_matches(['[', ']', ':']);
+            let is_pod = name.starts_with("kube-") || name.starts_with("etcd") || name.starts_with("coredns") || name.contains("apiserver");
+            if is_pod && !word.ends_with(':') {
+                origin.name_component(name, true);
+                if origin.label.is_empty() && name != "kube-apiserver" {
+                    origin.label = name.into();
+                }
+            }
+        }
+        before = word;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_learned_prefix_comes_off_a_continuation_line_and_leaves_its_indent() {
+        let mut prefixes = Prefixes::default();
+        assert_eq!(prefixes.find("job 9 ~ I0101 00:00:00.000000 1 a.go:1] x"), Some(8));
+        assert_eq!(prefixes.find("job  10 ~ \tindented"), Some(10));
+        assert_eq!(prefixes.find("somebody's words"), None);
+    }
+
+    #[test]
+    fn a_host_is_not_taken_for_a_component() {
+        let mut origin = Origin::default();
+        describe("Jan 23 15:00:26 etcd-host k3s[699204]: ", &mut origin);
+        assert_eq!((origin.component, &*origin.label), (Component::Mixed, "etcd-host"));
+    }
+}

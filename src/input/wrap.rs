@@ -1,0 +1,109 @@
+//! Joins lines that a terminal or a mail client broke at a fixed width.
+
+use std::borrow::Cow;
+
+use super::{
+    notes::{Note, Notes},
+    prefix,
+};
+use crate::{Refusal, limits, record::header};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Wrap {
+    /// In characters.
+    width: usize,
+    at: Break,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Break {
+    Anywhere,
+    /// Anywhere, and a space at the break was lost when the text was copied.
+    AnywhereTrimmed,
+    BetweenWords,
+}
+
+impl Wrap {
+    /// Text is wrapped if the lines that hold a header stop at one width, and the next line goes on from there.
+    pub fn of(lines: &[Cow<str>]) -> Option<Self> {
+        let length = |line: &str| line.chars().count();
+        let has_header = |line: &str| header::all(line).next().is_some();
+        let width = lines.iter().filter(|line| has_header(line)).map(|line| length(line)).max().filter(|width| (50..=400).contains(width))?;
+        // A message repeated with the same length, above its own next line, only looks wrapped.
+        let open: Vec<_> = lines.windows(2).filter(|pair| can_go_on(&pair[0], &pair[1]) && !pair[1].starts_with(['\t', '}'])).collect();
+        let is_cut = |line: &str| length(line) == width && !line.ends_with(['{', '<']) && prefix::known(line).is_none_or(|it| !prefix::has_runtime_tag(it));
+        let full = || open.iter().filter(|pair| is_cut(&pair[0]));
+        let by_word = Self { width, at: Break::BetweenWords };
+        let ragged = open.iter().filter(|pair| has_header(&pair[0]) && !is_cut(&pair[0]) && by_word.glue(length(&pair[0]), &pair[1]).is_some()).count();
+        let full_headers = full().filter(|pair| has_header(&pair[0])).count();
+
+        if ragged > full_headers && ragged >= 2 && width <= 132 {
+            Some(by_word)
+        } else if full_headers >= 1 && (full().count() >= 2 || [80, 100, 120, 132].contains(&width)) {
+            let keeps_spaces = full().any(|pair| pair[0].ends_with(' '));
+            Some(Self { width, at: if keeps_spaces { Break::Anywhere } else { Break::AnywhereTrimmed } })
+        } else {
+            None
+        }
+    }
+
+    /// What goes between a line of this length and the next, if they are one.
+    fn glue(self, length: usize, next: &str) -> Option<&'static str> {
+        match self.at {
+            Break::BetweenWords => {
+                let word = next.split(' ').next().unwrap_or_default().chars().count();
+                (length + 1 + word > self.width && !next.starts_with([' ', '\t'])).then_some(" ")
+            }
+            _ if length == self.width => Some(""),
+            Break::AnywhereTrimmed if length + 1 == self.width => Some(" "),
+            _ => None,
+        }
+    }
+}
+
+/// Whether `next` can be the rest of `line`, as opposed to a line of its own.
+fn can_go_on(line: &str, next: &str) -> bool {
+    let starts_anew = prefix::payload(next).is_some_and(|start| {
+        // A long prefix can push the header, or the start of its trace, onto the next line.
+        let is_own_trace = next[start..].starts_with("Trace[") && !line.contains("Trace[") && line.trim_end().ends_with(']');
+        !is_own_trace && (start == 0 || !next[start..].starts_with('{'))
+    });
+    let is_marker = ["```", "...", "…", "Error: ", "panic: ", "goroutine ", "[-]", "==", "  \""].iter().any(|it| next.starts_with(it));
+    let same_prefix = prefix::known(next).is_some_and(|known| prefix::matches(known, line).is_some());
+    !next.trim().is_empty() && !starts_anew && !is_marker && !same_prefix
+}
+
+pub(super) struct Joiner {
+    wrap: Option<Wrap>,
+    /// The line so far, and the number of its first piece.
+    held: Option<(String, u32)>,
+    /// The length of its last piece.
+    last: usize,
+}
+
+impl Joiner {
+    pub fn new(wrap: Option<Wrap>) -> Self {
+        Self { wrap, held: None, last: 0 }
+    }
+
+    /// Returns the line before this one, once it is known to be whole.
+    pub fn push(&mut self, text: &str, line: u32, notes: &mut Notes) -> Result<Option<(String, u32)>, Refusal> {
+        let last = std::mem::replace(&mut self.last, text.chars().count());
+        if let Some((held, first)) = &mut self.held
+            && let Some(glue) = self.wrap.and_then(|wrap| wrap.glue(last, text))
+            && can_go_on(crate::words::head(held, 1000), text)
+        {
+            if held.len() > limits::RECORD_BYTES {
+                return Err(Refusal::record_too_long(*first));
+            }
+            held.extend([glue, text]);
+            notes.count(Note::Wrapped, 1);
+            return Ok(None);
+        }
+        Ok(self.held.replace((text.into(), line)))
+    }
+
+    pub fn take(&mut self) -> Option<(String, u32)> {
+        self.held.take()
+    }
+}

@@ -1,0 +1,66 @@
+//! Reads a kube-apiserver log and says what happened.
+//!
+//! ```
+//! let text = "I0413 21:10:58.225461       1 server.go:148] Version: v1.28.13\nError: open /pki/sa.key: no such file or directory";
+//! let mut reader = klogline::Reader::new();
+//! reader.read("apiserver.log", text.as_bytes())?;
+//! let log = reader.finish()?;
+//! assert_eq!(log.verdict(), "The server did not start: the file /pki/sa.key is missing.");
+//! # Ok::<(), klogline::Refusal>(())
+//! ```
+//!
+//! Data flows one way: `input` makes lines of files, `record` makes entries of lines with the help of `rules`, and
+//! `analysis` makes a [`Log`] of entries. `report`, `share` and `view` read that log. Only `worker` and `page` touch
+//! a browser, and only `cli` a terminal. `docs/architecture.md` has the rest.
+
+#![warn(missing_docs)]
+
+mod analysis;
+#[cfg(not(target_arch = "wasm32"))]
+mod cli;
+mod input;
+mod limits;
+#[cfg(feature = "web")]
+mod page;
+mod record;
+mod refusal;
+mod report;
+mod rules;
+mod share;
+#[cfg(all(test, not(target_arch = "wasm32")))]
+mod testing;
+mod time;
+#[cfg(feature = "web")]
+mod view;
+mod words;
+#[cfg(feature = "web")]
+mod worker;
+
+pub use analysis::Log;
+pub use input::Reader;
+pub use refusal::Refusal;
+
+/// The `main` functions of this package's programs. They are no part of the library's interface.
+#[doc(hidden)]
+pub mod programs {
+    #[cfg(not(target_arch = "wasm32"))]
+    pub use crate::cli::run as cli;
+    #[cfg(feature = "web")]
+    pub use crate::{page::run as page, worker::run as worker};
+
+    /// Opens a link, for the fuzzer.
+    #[cfg(fuzzing)]
+    pub fn open_link(link: &str) -> bool {
+        crate::share::link::open(link).is_ok()
+    }
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+fn now() -> time::Time {
+    chrono::Utc::now().timestamp_micros()
+}
+
+#[cfg(target_arch = "wasm32")]
+fn now() -> time::Time {
+    js_sys::Date::now() as time::Time * time::MILLISECOND
+}

@@ -1,0 +1,26 @@
+//! How much input is read. `docs/inputs.md` states these figures to users.
+
+const MIB: usize = 1 << 20;
+
+/// Text of all files together, after unpacking. With its index it fits the 4 GiB of a wasm module.
+pub(crate) const TOTAL_BYTES: u64 = 2 << 30;
+/// Entries of all files together.
+pub(crate) const ENTRIES: usize = 25_000_000;
+/// One record with its continuation lines, one line that holds no record, or one row of an export.
+pub(crate) const RECORD_BYTES: usize = 16 * MIB;
+/// Members of all archives together.
+pub(crate) const MEMBERS: usize = 100_000;
+/// Archives and compressed files inside each other. A tar.gz is two.
+pub(crate) const NESTING: usize = 6;
+/// A zip that arrives through a pipe or inside another archive, and so has to be held in memory.
+pub(crate) const BUFFERED_ZIP_BYTES: u64 = 512 << 20;
+/// Arrays and objects inside each other in a JSON export.
+pub(crate) const JSON_DEPTH: usize = 64;
+/// Files, pods and containers that hold records.
+pub(crate) const SOURCES: usize = 10_000;
+/// The log inside a link or a saved page, after unpacking.
+pub(crate) const SHARED_BYTES: usize = 256 * MIB;
+/// Slow requests that the report lists one by one. The slowest are kept.
+pub(crate) const SLOW_REQUESTS: usize = 10_000;
+/// Distinct patterns of unknown warnings and errors. Later ones are grouped by their place in the source code.
+pub(crate) const PATTERNS: usize = 2_000;

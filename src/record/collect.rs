@@ -1,0 +1,291 @@
+//! Tries the rules on each record and keeps an [`Entry`] for it.
+
+use std::{hash::BuildHasher, rc::Rc};
+
+use super::{
+    Entries, Entry, Severity, Source, SourceId, YearHint,
+    component::{self, Component, Known, Writer},
+    header::{self, Header},
+    json::JsonRecord,
+    message,
+    store::Store,
+    trace,
+    traces::Traces,
+    values::{Captured, Values},
+};
+use crate::{
+    Refusal,
+    input::notes::{Note, Notes},
+    limits,
+    rules::{self, Mark, RuleId, matcher, unknown},
+    time::{self, Time},
+    words,
+};
+
+#[derive(Default)]
+pub(crate) struct Collector {
+    pub notes: Notes,
+    /// Only the page, redaction and links need the text.
+    pub store: Option<Store>,
+    entries: Vec<Entry>,
+    streams: Vec<Stream>,
+    values: Values,
+    traces: Traces,
+    patterns: unknown::Patterns,
+}
+
+/// A source while it is read, with the evidence of whose it is.
+#[derive(Default)]
+struct Stream {
+    source: Source,
+    component: Component,
+    in_archive: bool,
+    discarded: bool,
+    time: Time,
+    /// Its klog records are JSON, so its times are UTC.
+    in_utc: bool,
+    /// The process that printed the last `Version:`, unless a start-up has begun since.
+    version_pid: Option<u32>,
+    /// Entries that only the apiserver writes.
+    own: usize,
+    /// Records from source files that the apiserver has, as others do.
+    shared: usize,
+    /// Entries that report a fault typical of an apiserver.
+    faults: usize,
+    /// All other entries.
+    unknown: usize,
+    foreign: usize,
+    likely_other: Option<&'static str>,
+}
+
+/// A record of any format.
+struct Record<'a> {
+    line: u32,
+    text: &'a str,
+    file: &'a str,
+    message: &'a str,
+    /// Yearless.
+    time: Option<Time>,
+    pid: u32,
+    severity: Severity,
+    counted: bool,
+    /// It may report a fault. In klog text only warnings and errors do.
+    alarming: bool,
+}
+
+impl Collector {
+    pub fn add_source(&mut self, file: &str, label: &str, in_archive: bool) -> Result<SourceId, Refusal> {
+        if self.streams.len() >= limits::SOURCES {
+            return Err(Refusal::too_many("files, pods and containers", limits::SOURCES));
+        }
+        let source = Source { file: file.into(), label: label.into(), ..Source::default() };
+        self.streams.push(Stream { source, in_archive, ..Stream::default() });
+        Ok(self.next_source() - 1)
+    }
+
+    /// A source keeps the first name that it is given, unless its lines turn out to come from several.
+    pub fn name_component(&mut self, source: SourceId, component: Component) {
+        let known = &mut self.streams[usize::from(source)].component;
+        if *known == Component::Unnamed || component == Component::Mixed {
+            *known = component;
+        }
+    }
+
+    pub fn next_source(&self) -> SourceId {
+        self.streams.len() as SourceId
+    }
+
+    /// Ends a file that opened the sources `from` on. Those that hold nothing leave room for others.
+    pub fn end_file(&mut self, from: SourceId, failed: bool) {
+        self.streams[usize::from(from)..].iter_mut().for_each(|stream| stream.discarded = failed);
+        while self.next_source() > from && self.streams.pop_if(|stream| !stream.has_entries()).is_some() {}
+    }
+
+    /// Notes a full date for the source's next entry.
+    pub fn date(&mut self, source: SourceId, date: Time, by_server: bool) {
+        let dates = &mut self.streams[usize::from(source)].source.dates;
+        let date = date - date % time::DAY;
+        if dates.last().is_none_or(|last| last.date != date && by_server >= last.by_server || by_server && !last.by_server) {
+            dates.push(YearHint { entry: self.entries.len() as u32, date, by_server });
+        }
+    }
+
+    pub fn klog(&mut self, source: SourceId, line: u32, text: &str, header: Header) -> Result<(), Refusal> {
+        let Header { severity, time, pid, .. } = header;
+        let (file, message, alarming) = (header.file(text), header.message(text), severity != Severity::Info || matcher::has_faults_as_info(header.file(text)));
+        self.add(source, &Record { line, text, file, message, time: Some(time), pid, severity, counted: true, alarming })
+    }
+
+    pub fn json(&mut self, source: SourceId, line: u32, text: &str, record: &JsonRecord) -> Result<(), Refusal> {
+        if !record.by_klog && record.file() != "retry_interceptor.go" {
+            let by_etcd = ["etcdserver/", "etcdmain/", "embed/", "mvcc/", "rafthttp/", "\"raft\""].iter().any(|it| text.contains(it));
+            self.notes.set_aside(if by_etcd { "etcd" } else { component::ANOTHER }, 1);
+            return Ok(());
+        }
+        let stream = &mut self.streams[usize::from(source)];
+        stream.in_utc |= record.by_klog;
+        let at = record.time.map(|at| if stream.in_utc { at - record.zone } else { at });
+        at.inspect(|&at| self.date(source, at, true));
+        let (file, message, time) = (record.file(), record.message.as_str(), at.map(time::without_year));
+        self.add(source, &Record { line, text, file, message, time, pid: 0, severity: record.severity, counted: record.by_klog, alarming: true })
+    }
+
+    /// Takes what [`Self::server_text`] returned, with its continuation lines.
+    pub fn headerless(&mut self, source: SourceId, line: u32, text: &str) -> Result<(), Refusal> {
+        let (file, message) = header::cut(text).map_or(("", text), |cut| (cut.file, cut.message));
+        self.add(source, &Record { line, text, file, message, time: None, pid: 0, severity: Severity::Info, counted: false, alarming: true })
+    }
+
+    /// The part of a line without a header that the server wrote, if any.
+    pub fn server_text<'a>(&self, line: &'a str, among_records: bool) -> Option<&'a str> {
+        let code = line.split('`').skip(1).step_by(2).filter(|_| line.contains('`'));
+        code.chain([line]).chain(line.split_once(": ").map(|(_, quoted)| quoted)).find_map(|text| match header::cut(text) {
+            Some(cut) => Some(cut.text),
+            None => (trace::after_id(text).is_some() || matcher::knows_headerless(&message::unwrapped(text), among_records)).then_some(text),
+        })
+    }
+
+    pub fn gap(&mut self, source: SourceId, line: u32) -> Result<(), Refusal> {
+        self.between_records(source, line, "...", rules::id_of(Mark::Gap), 0)
+    }
+
+    pub fn loose(&mut self, source: SourceId, line: u32, text: &str) -> Result<(), Refusal> {
+        self.between_records(source, line, text, rules::NONE, Entry::LOOSE | Entry::DOUBTFUL)
+    }
+
+    fn between_records(&mut self, source: SourceId, line: u32, text: &str, rule: RuleId, flags: u8) -> Result<(), Refusal> {
+        if self.streams[usize::from(source)].has_entries() {
+            return self.push(source, line, text, rule, 0, flags);
+        }
+        self.notes.count(Note::OtherText, 1);
+        Ok(())
+    }
+
+    fn add(&mut self, source: SourceId, record: &Record) -> Result<(), Refusal> {
+        let message = message::unwrapped(record.message);
+        let mut found = matcher::find(&message, record.alarming, !record.counted && record.file.is_empty());
+        let trace = found.filter(|found| found.rule.mark == Mark::Trace).and_then(|_| trace::parse(&message));
+        found = found.filter(|found| found.rule.mark != Mark::Trace || trace.is_some());
+        if record.severity == Severity::Fatal && found.is_none_or(|found| !found.rule.mark.ends_process()) {
+            found = Some(matcher::fatal(&message));
+        }
+
+        let known = found.map(|it| Known { mark: it.rule.mark, subject: it.captured.subject, only_apiserver: it.rule.only_apiserver });
+        let by_file = if record.file.is_empty() { Some(Writer::Shared) } else { component::by_file(record.file) };
+        let writer = component::by_content(by_file, known, &message);
+        let stream = &mut self.streams[usize::from(source)];
+        let writer = stream.weigh(writer, by_file, found.map(|found| found.rule), record);
+        if let Writer::Other(name) = writer {
+            self.notes.set_aside(name, 1);
+            return Ok(());
+        }
+        stream.time = record.time.unwrap_or(stream.time);
+
+        let (rule, value) = match (found, &trace) {
+            (Some(found), Some(trace)) => {
+                trace.date.inspect(|&date| self.date(source, date, true));
+                (found.id, self.traces.add(trace, found.id, &mut self.values))
+            }
+            (Some(found), _) if found.captured == Captured::default() && found.rule.advice.is_none() => (found.id, 0),
+            (Some(found), _) => (found.id, self.values.intern(found.id, found.captured, &message)),
+            (None, _) if record.severity == Severity::Info => (rules::NONE, 0),
+            (None, _) => (rules::NONE, self.patterns.intern(record.file, &message, &mut self.values)),
+        };
+        let flag = |set: bool, flag: u8| if set { flag } else { 0 };
+        let flags = record.severity as u8
+            | flag(record.counted, Entry::RECORD)
+            | flag(record.time.is_some(), Entry::TIMED)
+            | flag(writer == Writer::Doubtful, Entry::DOUBTFUL);
+        self.push(source, record.line, record.text, rule, value, flags)?;
+        // Every form of a log keeps the beginning of a message, so the hash finds a line that two files share.
+        let beginning = words::first_line(words::head(record.message, 96)).trim_ascii_end();
+        let last = self.entries.len() - 1;
+        self.entries[last].key = foldhash::fast::FixedState::default().hash_one(beginning) as u32;
+        Ok(())
+    }
+
+    fn push(&mut self, source: SourceId, line: u32, text: &str, rule: RuleId, value: u32, flags: u8) -> Result<(), Refusal> {
+        if self.entries.len() >= limits::ENTRIES {
+            return Err(Refusal::too_many("records", limits::ENTRIES));
+        }
+        let time = self.streams[usize::from(source)].time;
+        self.entries.push(Entry { time, line, value, key: 0, source, rule, flags });
+        if let Some(store) = &mut self.store {
+            store.push(text);
+        }
+        Ok(())
+    }
+
+    /// Decides whose each source is. Entries that are not the apiserver's get [`SourceId::MAX`], and merging drops them.
+    pub fn finish(mut self) -> (Entries, Option<Store>, Notes) {
+        let kept: Vec<bool> = self.streams.iter().map(Stream::is_apiservers).collect();
+        let mut dropped = vec![0; kept.len()];
+        for stream in &mut self.streams {
+            stream.source.mixed = stream.is_mixed();
+        }
+        for entry in self.entries.iter_mut().filter(|entry| entry.source != SourceId::MAX) {
+            let source = usize::from(entry.source);
+            if !kept[source] || entry.is(Entry::DOUBTFUL) && self.streams[source].source.mixed {
+                if entry.is(Entry::LOOSE) || entry.mark() == Mark::Gap {
+                    self.notes.count(Note::OtherText, 1);
+                } else {
+                    dropped[source] += 1;
+                }
+                entry.source = SourceId::MAX;
+            }
+        }
+        for ((stream, dropped), kept) in self.streams.iter().zip(dropped).zip(kept) {
+            if !stream.discarded {
+                self.notes.set_aside(stream.likely_other.filter(|_| !kept).unwrap_or(component::ANOTHER), dropped);
+            }
+        }
+        let sources = self.streams.into_iter().map(|stream| stream.source).collect();
+        (Entries { all: self.entries, sources, values: Rc::new(self.values), traces: Rc::new(self.traces) }, self.store, self.notes)
+    }
+}
+
+impl Stream {
+    /// Counts the record as evidence of whose the source is, and has the last word on its writer.
+    fn weigh(&mut self, mut writer: Writer, by_file: Option<Writer>, rule: Option<&rules::Rule>, record: &Record) -> Writer {
+        match rule.map(|rule| rule.mark) {
+            Some(Mark::Advertise) => self.version_pid = None,
+            // Old kubelets and proxies print the same line, from the same process in k3s.
+            Some(Mark::Version) if self.is_mixed() && self.version_pid == Some(record.pid) => writer = Writer::Doubtful,
+            Some(Mark::Version) => self.version_pid = Some(record.pid),
+            _ => {}
+        }
+        if self.component == Component::Apiserver {
+            writer = Writer::Apiserver;
+        }
+        if record.severity == Severity::Fatal && !matches!(writer, Writer::Apiserver | Writer::Shared) {
+            self.source.foreign_fatal.get_or_insert_with(|| (record.line, words::shorten(words::first_line(record.message), 200).into()));
+        }
+        match writer {
+            Writer::Apiserver => self.own += 1,
+            Writer::Shared if rule.is_some_and(|rule| rule.suggests_apiserver(record.message)) => self.faults += 1,
+            Writer::Shared | Writer::Doubtful if record.counted && by_file != Some(Writer::Doubtful) => self.shared += 1,
+            Writer::Shared | Writer::Doubtful => self.unknown += 1,
+            Writer::Other(name) => {
+                self.foreign += 1;
+                self.likely_other = self.likely_other.filter(|&known| known != component::ANOTHER).or(Some(name));
+            }
+        }
+        writer
+    }
+
+    fn has_entries(&self) -> bool {
+        self.own + self.shared + self.faults + self.unknown > 0
+    }
+
+    fn is_mixed(&self) -> bool {
+        self.component == Component::Mixed || self.foreign > 0
+    }
+
+    /// What several components could have written is the apiserver's, if the user brought it by itself. In an
+    /// archive it stands beside the logs of all those components.
+    fn is_apiservers(&self) -> bool {
+        let plausible = self.shared + self.faults;
+        let by_itself = self.foreign == 0 && !self.in_archive && plausible > 0 && self.unknown <= 4 * plausible;
+        !self.discarded && (self.own > 0 || by_itself || self.faults > 0 && self.component == Component::Mixed)
+    }
+}

@@ -1,0 +1,105 @@
+//! Records that are one JSON object: `--logging-format=json`, and the etcd client's own logger.
+//!
+//! Defined in <https://github.com/kubernetes/component-base/blob/master/logs/json/json.go>. The format has no
+//! severity: errors lack `v`, and warnings and fatal records are sent as info. The message is written out as klog
+//! text would have it, so that one set of rules serves both formats.
+
+use std::fmt::Write;
+
+use chrono::DateTime;
+use indexmap::IndexMap;
+use serde_json::value::RawValue;
+
+use super::Severity;
+use crate::time::{self, Time};
+
+pub(crate) struct JsonRecord {
+    /// klog wrote it. Otherwise a zap logger did: the etcd client's, or etcd's own.
+    pub by_klog: bool,
+    pub severity: Severity,
+    /// With its year. A zap time is on the writer's clock.
+    pub time: Option<Time>,
+    /// How far the writer's clock is ahead of UTC.
+    pub zone: Time,
+    /// `file.go:123`
+    pub location: String,
+    pub message: String,
+}
+
+impl JsonRecord {
+    pub fn file(&self) -> &str {
+        self.location.split(':').next().unwrap_or_default()
+    }
+}
+
+/// Whether the line starts as such a record does. It saves parsing other JSON twice.
+pub(crate) fn starts(line: &str) -> bool {
+    let is_klog = line.strip_prefix("{\"ts\":").is_some_and(|rest| rest.starts_with(|char: char| char.is_ascii_digit()));
+    let is_zap = line.starts_with("{\"level\":\"") || line.starts_with("{\"caller\":");
+    (is_klog || is_zap) && line.contains("\"caller\":") || is_klog && line.contains(",\"v\":")
+}
+
+pub(crate) fn parse(line: &str) -> Option<JsonRecord> {
+    let mut object: IndexMap<&str, &RawValue, foldhash::fast::FixedState> = serde_json::from_str(line).ok()?;
+    let text = |raw: &RawValue| serde_json::from_str::<String>(raw.get()).ok();
+    let stamp = object.shift_remove("ts")?;
+    let mut message = text(object.shift_remove("msg")?)?;
+    let level = object.shift_remove("level").and_then(text);
+    let caller = object.shift_remove("caller").and_then(text).unwrap_or_default();
+    let verbose = object.shift_remove("v").is_some();
+
+    let severity = match level.as_deref() {
+        Some("warn") => Severity::Warning,
+        Some("error" | "fatal" | "panic") => Severity::Error,
+        None if !verbose => Severity::Error,
+        _ => Severity::Info,
+    };
+    let written = text(stamp).and_then(|stamp| DateTime::parse_from_str(&stamp, "%Y-%m-%dT%H:%M:%S%.f%#z").ok());
+    let zone = written.map_or(0, |at| Time::from(at.offset().local_minus_utc()) * time::SECOND);
+    let time = written.map(|at| at.timestamp_micros() + zone).or_else(|| time::from_epoch(stamp.get().parse().ok()?));
+
+    message.truncate(message.trim_end().len());
+    if object.keys().any(|&key| key != "logger") {
+        message = serde_json::to_string(&message).ok()?;
+        if let Some(at) = object.get_index_of("logger") {
+            object.move_index(at, object.len() - 1);
+        }
+        for (key, value) in &object {
+            let _ = write!(message, " {key}={}", object_name(value).as_deref().unwrap_or(value.get()));
+        }
+    }
+    let location = caller.rsplit('/').next().unwrap_or_default().to_owned();
+    Some(JsonRecord { by_klog: level.is_none(), severity, time, zone, location, message })
+}
+
+/// klog text names an object `"namespace/name"`; JSON spells it out.
+fn object_name(value: &RawValue) -> Option<String> {
+    #[derive(serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Name<'a> {
+        name: &'a str,
+        namespace: &'a str,
+    }
+    let object: Name = serde_json::from_str(Some(value.get()).filter(|raw| raw.starts_with("{\"name"))?).ok()?;
+    Some(format!("\"{}/{}\"", object.namespace, object.name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn writes_the_message_as_klog_text() {
+        let line = r#"{"ts":1798195999196.1172,"caller":"storage/alloc.go:328","msg":"allocated clusterIPs","v":0,"service":{"name":"a","namespace":"b"},"n":1}"#;
+        let record = parse(line).unwrap();
+        assert_eq!(record.message, r#""allocated clusterIPs" service="b/a" n=1"#);
+        assert_eq!((record.file(), record.severity), ("alloc.go", Severity::Info));
+        assert_eq!(time::iso(record.time.unwrap()), "2026-12-25T10:53:19.196117");
+    }
+
+    #[test]
+    fn a_zap_time_stays_on_its_own_clock() {
+        let record = parse(r#"{"level":"warn","ts":"2023-08-23T05:25:30.459+0800","caller":"v3/a.go:1","msg":"m"}"#).unwrap();
+        assert_eq!((time::iso(record.time.unwrap()).as_str(), record.zone), ("2023-08-23T05:25:30.459000", 8 * time::HOUR));
+    }
+}

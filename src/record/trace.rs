@@ -1,0 +1,316 @@
+//! `Trace[ID]:` blocks, in the current layout (1.19 and later) and the old one.
+//!
+//! Defined in <https://github.com/kubernetes/utils/blob/master/trace/trace.go>. A step is named for the point
+//! reached, so its time was spent before it. A nested trace's duration runs to the moment of printing and is an
+//! upper bound. Steps overlap, so durations are compared and never added. The HTTP status is absent.
+
+use memchr::{memchr, memchr_iter, memrchr};
+
+use crate::time::{self, MILLISECOND, Time};
+
+/// The first line of a block. [`Trace::steps`] reads the others.
+pub(crate) struct Trace<'a> {
+    pub name: &'a str,
+    pub fields: Fields<'a>,
+    pub total: Time,
+    /// The day on which it started.
+    pub date: Option<Time>,
+    /// The lines after the first.
+    body: &'a str,
+}
+
+#[derive(Default)]
+pub(crate) struct Fields<'a> {
+    pub url: &'a str,
+    pub verb: &'a str,
+    pub resource: &'a str,
+    pub user_agent: &'a str,
+    pub client: &'a str,
+    pub audit_id: &'a str,
+    pub key: &'a str,
+    pub webhook: &'a str,
+    pub configuration: &'a str,
+}
+
+pub(crate) struct Step<'a> {
+    pub name: &'a str,
+    pub fields: &'a str,
+    pub duration: Time,
+    /// It opens a nested trace.
+    pub nested: bool,
+    /// How many nested traces end on its line.
+    pub closes: usize,
+    pub clock: Clock<'a>,
+}
+
+pub(crate) enum Clock<'a> {
+    /// The time of day at a step's end or a nested trace's start.
+    OfDay(&'a str),
+    /// The old layout's time from the start to the step's end.
+    SinceStart(Time),
+}
+
+/// Where most of a trace's time went.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Wait {
+    Storage,
+    /// A step that covers admission as well as the database.
+    LikelyStorage,
+    Webhook,
+    Admission,
+    Response,
+    Unknown,
+}
+
+impl Wait {
+    pub fn on_storage(self) -> bool {
+        matches!(self, Self::Storage | Self::LikelyStorage)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Storage | Self::LikelyStorage => "storage",
+            Self::Webhook => "webhook",
+            Self::Admission => "admission",
+            Self::Response => "response",
+            Self::Unknown => "unknown",
+        }
+    }
+
+    /// What a step or a trace of this name waits for.
+    pub fn of(name: &str) -> Self {
+        match name {
+            "Txn call completed" | "Txn call succeeded" | "Txn call failed" | "Txn call finished" | "Transaction committed"
+            | "initial value restored" | "Objects listed" => Self::Storage,
+            "Object stored in database" | "Object deleted from database" | "About to write a response"
+            | "Write to database call finished" | "Write to database call failed" | "Write to database call succeeded"
+            | "Listing from storage done" | "About to apply patch" => Self::LikelyStorage,
+            "About to store object in database" | "Transaction prepared" => Self::Admission,
+            "Request completed" => Self::Webhook,
+            _ if name.starts_with("Writing http response") || name.starts_with("Write call") || name == "SerializeObject" => Self::Response,
+            _ if name.starts_with("Call ") && name.ends_with(" webhook") => Self::Webhook,
+            _ if name.starts_with("Reflector ") || name.contains(" etcd3") => Self::Storage,
+            _ => Self::Unknown,
+        }
+    }
+}
+
+/// The text after `Trace[ID]: `.
+pub(crate) fn after_id(line: &str) -> Option<&str> {
+    let rest = line.strip_prefix("Trace[")?;
+    let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
+    rest[digits..].strip_prefix("]:").filter(|_| digits > 0).map(str::trim_ascii_start)
+}
+
+pub(crate) fn parse(message: &str) -> Option<Trace<'_>> {
+    let (first, body) = next_line(after_id(message)?);
+    let (name, rest) = quoted(first)?;
+    let (rest, total) = last_parentheses(rest)?;
+    let total = total.strip_prefix("total time: ")?;
+    let (fields, started) = last_parentheses(rest)?;
+    // The first line's total is cut to milliseconds. The last line has all of it.
+    let exact = body.strip_suffix("] END").and_then(|end| end.strip_suffix(&end[memrchr(b'[', end.as_bytes())?..]));
+    let exact = exact.and_then(|end| duration(end[memrchr(b'[', end.as_bytes())? + 1..].strip_suffix("] ")?));
+
+    let mut trace = Trace { name, fields: self::fields(fields), total: exact.or_else(|| duration(total))?, date: date(started), body };
+    // Up to 1.16 the path is part of the name.
+    if let Some((name, _)) = name.split_once(' ').filter(|(_, path)| path.starts_with('/')) {
+        (trace.fields.url, trace.name) = (&trace.name[name.len() + 1..], name);
+    }
+    Some(trace)
+}
+
+impl<'a> Trace<'a> {
+    pub fn steps(&self) -> impl Iterator<Item = Step<'a>> + use<'a> {
+        let mut rest = self.body;
+        let lines = std::iter::from_fn(move || {
+            let line;
+            (line, rest) = next_line(after_id(rest)?);
+            Some(line)
+        });
+        lines.filter(|line| !line.ends_with("] END")).filter_map(step)
+    }
+
+    /// A client's request, as opposed to a part of one or the server's own work.
+    pub fn is_request(&self) -> bool {
+        self.fields.url.starts_with('/') && self.name != "SerializeObject"
+    }
+
+    pub fn verb(&self) -> &'a str {
+        let by_name = match self.name {
+            "Get" => "GET",
+            "List" => "LIST",
+            "Create" => "POST",
+            "Update" => "PUT",
+            "Patch" => "PATCH",
+            "Delete" => "DELETE",
+            other => other,
+        };
+        if self.fields.verb.is_empty() { by_name } else { self.fields.verb }
+    }
+
+    /// What took the time. For a webhook, also the fields that name it.
+    pub fn wait(&self) -> (Wait, &'a str) {
+        let mut longest = [0; Wait::Unknown as usize + 1];
+        let (mut webhook, mut called) = ("", "");
+        let mut steps = self.steps().peekable();
+        if steps.peek().is_none() {
+            // A read that never reached its "About to write" step was still in storage.
+            return (if matches!(self.name, "Get" | "List") { Wait::LikelyStorage } else { Wait::of(self.name) }, "");
+        }
+        for step in steps {
+            let mut wait = Wait::of(step.name);
+            if step.nested && wait == Wait::Webhook {
+                called = step.fields;
+            }
+            if step.nested && step.closes == 0 {
+                continue; // Its own steps say more than its upper bound.
+            }
+            if !step.nested && step.fields.len() > 30 && step.fields.contains(" webhook ") {
+                wait = Wait::Webhook;
+            }
+            if step.duration > longest[wait as usize] {
+                longest[wait as usize] = step.duration;
+                webhook = if wait == Wait::Webhook { called } else { webhook };
+            }
+        }
+        let took = |wait: Wait, percent: Time| longest[wait as usize] * 100 >= self.total * percent;
+        let wait = [(Wait::Storage, 50), (Wait::Webhook, 40), (Wait::Storage, 40), (Wait::Response, 50), (Wait::Admission, 50), (Wait::LikelyStorage, 30), (Wait::Storage, 25)];
+        (wait.into_iter().find(|&(wait, percent)| took(wait, percent)).map_or(Wait::Unknown, |found| found.0), webhook)
+    }
+}
+
+/// Splits before the next `Trace[`. An error's text can hold newlines of its own.
+fn next_line(text: &str) -> (&str, &str) {
+    let end = memchr_iter(b'\n', text.as_bytes()).find(|&at| text[at + 1..].starts_with("Trace["));
+    end.map_or((text, ""), |end| (&text[..end], &text[end + 1..]))
+}
+
+fn quoted(text: &str) -> Option<(&str, &str)> {
+    let text = text.strip_prefix('"')?;
+    let end = memchr(b'"', text.as_bytes())?;
+    Some((&text[..end], text[end + 1..].trim_ascii_start()))
+}
+
+/// The text before the last `(`, and what stands inside it.
+fn last_parentheses(text: &str) -> Option<(&str, &str)> {
+    let open = memrchr(b'(', text.as_bytes())?;
+    let close = open + memchr(b')', &text.as_bytes()[open..])?;
+    Some((text[..open].trim_ascii_end(), &text[open + 1..close]))
+}
+
+fn step(line: &str) -> Option<Step<'_>> {
+    let nested = line.starts_with("[\"");
+    let Some((name, rest)) = line.strip_prefix(if nested { "[" } else { "---" }).and_then(quoted) else {
+        let (since_start, rest) = line.strip_prefix('[')?.split_once("] [")?;
+        let (length, name) = rest.split_once("] ")?;
+        let clock = Clock::SinceStart(duration(since_start)?);
+        return Some(Step { name, fields: "", duration: duration(length)?, nested, closes: 0, clock });
+    };
+    let (before, clock) = last_parentheses(rest)?;
+    let (fields, length) = before.rsplit_once(' ').unwrap_or(("", before));
+    let closes = rest.len() - rest.trim_end_matches(']').len();
+    Some(Step { name, fields, duration: duration(length)?, nested, closes, clock: Clock::OfDay(clock) })
+}
+
+/// Fields are `key:value` joined by commas, with no quoting, so only a known key starts a new one.
+pub(crate) fn fields(text: &str) -> Fields<'_> {
+    let mut fields = Fields::default();
+    let mut keys = std::iter::once(0).chain(memchr_iter(b',', text.as_bytes()).map(|comma| comma + 1)).filter_map(|start| {
+        let key = &text[start..start + text.as_bytes()[start..].iter().take(32).position(|&byte| byte == b':')?];
+        let known = matches!(
+            key,
+            "url" | "verb" | "resource" | "user-agent" | "client" | "audit-id" | "key" | "webhook" | "configuration" | "accept"
+                | "protocol" | "scope" | "api-group" | "api-version" | "name" | "subresource" | "namespace" | "type" | "group"
+                | "resourceVersion" | "resourceVersionMatch" | "limit" | "continue" | "operation" | "UID" | "method"
+                | "custom-resource-definition" | "desired-api-version"
+        );
+        known.then_some((start, key))
+    });
+    let mut current = keys.next();
+    while let Some((start, key)) = current {
+        current = keys.next();
+        let slot = match key {
+            "url" => &mut fields.url,
+            "verb" => &mut fields.verb,
+            "resource" => &mut fields.resource,
+            "user-agent" => &mut fields.user_agent,
+            "client" => &mut fields.client,
+            "audit-id" => &mut fields.audit_id,
+            "key" => &mut fields.key,
+            "webhook" | "custom-resource-definition" => &mut fields.webhook,
+            "configuration" => &mut fields.configuration,
+            _ => continue,
+        };
+        // A client chooses its user agent, which must not overwrite the fields before it.
+        if slot.is_empty() {
+            *slot = &text[start + key.len() + 1..current.map_or(text.len(), |(next, _)| next - 1)];
+        }
+    }
+    fields
+}
+
+/// Durations past a year are not the server's, and would overflow later sums.
+fn duration(text: &str) -> Option<Time> {
+    let whole = text.strip_suffix("ms").and_then(|number| number.parse::<u32>().ok());
+    let length = whole.map(|it| Time::from(it) * MILLISECOND).or_else(|| humantime::parse_duration(text).ok()?.as_micros().try_into().ok());
+    length.filter(|&length| length < 365 * time::DAY)
+}
+
+/// `13-Apr-2026 21:11:34.721`, or `started: 2020-10-22 01:00:30…`.
+fn date(started: &str) -> Option<Time> {
+    if let Some(old) = started.strip_prefix("started: ") {
+        return time::leading_date(old);
+    }
+    let month = time::MONTHS.iter().position(|&month| Some(month) == started.get(3..6))?;
+    time::date(started.get(7..11)?.parse().ok()?, month as u32 + 1, started.get(..2)?.parse().ok()?)
+}
+
+/// The resource that an API path names, such as `pods`.
+pub(crate) fn resource_of(path: &str) -> &str {
+    let path = &path[..memchr(b'?', path.as_bytes()).unwrap_or(path.len())];
+    let mut parts = path.split('/').skip(if path.starts_with("/apis/") { 4 } else { 3 });
+    match parts.next().filter(|_| path.starts_with("/api")) {
+        Some("namespaces") => parts.nth(1).filter(|&it| it != "status" && it != "finalize").unwrap_or("namespaces"),
+        Some(resource) => resource,
+        None => path,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NESTED: &str = r#"Trace[7]: "Update" accept:application/json, */*,audit-id:ab,client:::1,url:/api/v1/namespaces/a/pods/b,user-agent:x/v1 (linux/amd64),url:/forged,verb:PUT (13-Apr-2026 21:11:34.721) (total time: 1827ms):
+Trace[7]: ["GuaranteedUpdate etcd3" key:/pods/a/b 1827ms (21:11:34.721)
+Trace[7]:  ["Call validating webhook" configuration:c,webhook:v.example.com,resource:/v1, Resource=pods 1820ms (21:11:34.725)
+Trace[7]:   ---"Request completed" 1700ms (21:11:36.425)]]
+Trace[7]: ---"Write to database call failed" len:2,err:one (1)
+two 1826ms (21:11:36.547)
+Trace[7]: [1.827367967s] [1.827367967s] END"#;
+
+    #[test]
+    fn a_webhook_inside_a_storage_step_takes_the_blame() {
+        let trace = parse(NESTED).unwrap();
+        assert_eq!((trace.fields.client, trace.fields.url, trace.total), ("::1", "/api/v1/namespaces/a/pods/b", 1_827_367));
+        let steps: Vec<_> = trace.steps().map(|step| (step.nested, step.closes, step.duration / 1000)).collect();
+        assert_eq!(steps, [(true, 0, 1827), (true, 0, 1820), (false, 2, 1700), (false, 0, 1826)]);
+        let (wait, webhook) = trace.wait();
+        assert_eq!((wait, fields(webhook).webhook), (Wait::Webhook, "v.example.com"));
+    }
+
+    #[test]
+    fn reads_the_old_layout() {
+        let old = "Trace[1]: \"Create /api/v1/nodes\" (started: 2019-03-08 08:48:13.26 +0000 UTC m=+9.8) (total time: 1m4.0028038s):\nTrace[1]: [1m4.0008225s] [1m4.0007933s] Object stored in database";
+        let trace = parse(old).unwrap();
+        assert_eq!((trace.verb(), trace.fields.url, trace.total), ("POST", "/api/v1/nodes", 64_002_803));
+        assert_eq!((trace.wait().0, trace.date), (Wait::LikelyStorage, time::date(2019, 3, 8)));
+    }
+
+    #[test]
+    fn names_the_resource_of_a_path() {
+        for (path, resource) in [("/api/v1/namespaces/a", "namespaces"), ("/apis/g/v1/namespaces/a/leases/b?x=/", "leases"), ("/api/v1/nodes/n/status", "nodes"), ("/readyz", "/readyz")] {
+            assert_eq!(resource_of(path), resource);
+        }
+    }
+}

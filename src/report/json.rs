@@ -1,0 +1,181 @@
+//! The JSON report, schema 1. Fields may be added; none may change its name or meaning.
+
+use std::cell::RefCell;
+
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
+
+use super::Clean;
+use crate::{
+    Log,
+    analysis::{findings::Finding, runs::Run},
+    record::{EntryId, Severity},
+    time,
+};
+
+const SCHEMA: u32 = 1;
+/// Values that are klogline's own words, which programs compare.
+const FIXED: [&str; 10] = ["id", "level", "origin", "boot", "ending", "failure", "phases", "year_source", "blind_spots", "waited_for"];
+
+/// One item at a time is held as a [`Value`], however many the log has.
+enum Field<'a> {
+    One(Value),
+    Many(RefCell<Box<dyn Iterator<Item = Value> + 'a>>),
+}
+
+impl Serialize for Field<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::One(value) => value.serialize(out),
+            Self::Many(items) => out.collect_seq(&mut *items.borrow_mut()),
+        }
+    }
+}
+
+pub(crate) fn report(log: &Log, clean: Option<Clean>) -> String {
+    let cleaned = move |mut value: Value| {
+        clean.inspect(|clean| clean_strings(&mut value, clean));
+        value
+    };
+    macro_rules! many {
+        ($items:expr) => {
+            Field::Many(RefCell::new(Box::new($items.map(cleaned))))
+        };
+    }
+    let at = |id: EntryId| time_of(log, Some(id));
+    let severity: serde_json::Map<_, _> = Severity::ALL.iter().map(|&it| (it.name().into(), log.severity[it as usize].into())).collect();
+
+    let groups = log.groups.iter().map(|group| {
+        let keys = |names: &indexmap::IndexMap<String, EntryId, _>| names.keys().cloned().collect::<Vec<_>>();
+        let uses: Vec<_> = group.uses.iter().map(|(name, &id)| json!({"resource": name, "time": at(id)})).collect();
+        json!({
+            "group": group.name, "versions": keys(&group.versions), "product": group.product, "first_seen": at(group.first),
+            "burst_end": at(group.burst_end), "origin": group.origin, "crds": keys(&group.crds), "first_uses": uses,
+        })
+    });
+    let webhooks = log.webhooks.iter().map(|hook| {
+        let causes: serde_json::Map<_, _> = hook.causes.iter().map(|(&cause, &calls)| (cause.into(), calls.into())).collect();
+        json!({
+            "name": hook.name, "service": hook.service, "failed_open": hook.failed_open.len(), "failed_closed": hook.failed_closed.len(),
+            "denied": hook.denied.len(), "first": time_of(log, hook.failures().min()), "last": time_of(log, hook.failures().max()), "causes": causes,
+        })
+    });
+    let services = log.services.iter().map(|&id| {
+        let service = log.entries.captured(log.entries.get(id));
+        let (namespace, name) = service.subject.split_once('/').unwrap_or(("", service.subject));
+        json!({"namespace": namespace, "name": name, "time": at(id), "cluster_ip": given(service.detail)})
+    });
+    let requests = log.slow.listed(&log.entries).into_iter().map(|(traced, request)| {
+        let (start, end) = traced.span(&log.entries);
+        let captured = log.entries.captured(log.entries.get(traced.entry));
+        json!({
+            "audit_id": given(&request.audit_id), "start": log.own_time(traced.entry).map(|_| time::iso(start)), "duration_ms": (end - start) / time::MILLISECOND,
+            "verb": captured.cause, "url": request.url, "user_agent": given(&request.user_agent), "resource": given(captured.detail), "waited_for": traced.wait.name(),
+        })
+    });
+    let unknown = log.unknown.iter().map(|pattern| {
+        let captured = log.entries.captured(log.entries.get(pattern.first));
+        json!({
+            "pattern": captured.subject, "file": captured.detail, "severity": pattern.severity.name(), "count": pattern.count,
+            "first": at(pattern.first), "last": at(pattern.last), "lines": [line(log, pattern.first)],
+        })
+    });
+
+    let fields = [
+        ("schema", Field::One(SCHEMA.into())),
+        ("verdict", Field::One(cleaned(log.verdict().into()))),
+        ("year_source", Field::One((if log.assumed_from.is_some() { "assumed" } else { "log" }).into())),
+        ("records", Field::One(log.records().into())),
+        ("records_understood", Field::One(log.understood.into())),
+        ("severity", Field::One(severity.into())),
+        ("findings", many!(log.findings.iter().map(|it| finding(log, it)))),
+        ("runs", many!(log.runs.all.iter().map(|it| run(log, it)))),
+        ("api_groups", many!(groups)),
+        ("webhooks", many!(webhooks)),
+        ("services", many!(services)),
+        ("slow_requests_total", Field::One(log.slow.requests.into())),
+        ("slow_requests", many!(requests)),
+        ("unknown_patterns", many!(unknown)),
+        ("blind_spots", Field::One(json!(log.blind_spots))),
+        ("input_notes", many!(log.notes.sentences().into_iter().map(Value::from))),
+    ];
+    pretty(|out| out.collect_map(fields.iter().map(|(name, field)| (name, field))))
+}
+
+fn pretty(write: impl FnOnce(&mut serde_json::Serializer<&mut Vec<u8>, serde_json::ser::PrettyFormatter>) -> serde_json::Result<()>) -> String {
+    let mut bytes = Vec::new();
+    write(&mut serde_json::Serializer::pretty(&mut bytes)).expect("values with string keys");
+    bytes.push(b'\n');
+    let text = String::from_utf8(bytes).expect("JSON is UTF-8");
+    // JSON lets the second set of control characters through, and terminals obey some of them.
+    if !text.as_bytes().contains(&0xc2) {
+        return text;
+    }
+    let escape = |char: char| if ('\u{80}'..='\u{9f}').contains(&char) { format!("\\u{:04x}", char as u32) } else { char.into() };
+    text.chars().map(escape).collect()
+}
+
+fn clean_strings(value: &mut Value, clean: Clean) {
+    match value {
+        Value::String(text) => *text = clean(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| clean_strings(item, clean)),
+        Value::Object(fields) => fields.iter_mut().filter(|(key, _)| !FIXED.contains(&key.as_str())).for_each(|(_, field)| clean_strings(field, clean)),
+        _ => {}
+    }
+}
+
+fn given(text: &str) -> Option<&str> {
+    Some(text).filter(|text| !text.is_empty())
+}
+
+fn time_of(log: &Log, id: Option<EntryId>) -> Option<String> {
+    log.own_time(id?).map(time::iso)
+}
+
+fn line(log: &Log, id: EntryId) -> Value {
+    json!({"source": log.source_of(id).file, "line": log.entries.get(id).line, "record": log.record_number(id)})
+}
+
+fn run(log: &Log, run: &Run) -> Value {
+    let phase = |phase: &crate::analysis::runs::Phase| {
+        json!({"name": phase.name, "start": time_of(log, Some(phase.start)), "end": time_of(log, Some(phase.end)), "estimated": phase.estimated})
+    };
+    json!({
+        "version": run.version, "start": time_of(log, run.start), "serving": time_of(log, run.serving), "ready_by": time_of(log, run.ready),
+        "end": time_of(log, run.end), "phases": run.phases.iter().map(phase).collect::<Vec<_>>(), "boot": run.boot, "ending": run.ending,
+        "failure": run.failure(&log.entries), "source": log.has_several_sources().then(|| log.source_of(run.first).name()),
+    })
+}
+
+fn finding(log: &Log, finding: &Finding) -> Value {
+    let timed = || finding.entries.iter().filter_map(|&id| log.own_time(id));
+    let first = timed().next().map(|first| time::iso(first.min(finding.span.0.max(first - time::DAY))));
+    let step = |step: &crate::analysis::findings::Step| {
+        let mut line = line(log, step.entry);
+        (line["time"], line["text"]) = (time_of(log, Some(step.entry)).into(), step.text.as_str().into());
+        line
+    };
+    let next_step = if finding.command.is_empty() { finding.next_step.clone() } else { format!("{} Run: {}", finding.next_step, finding.command) };
+    json!({
+        "id": finding.id, "level": finding.level, "title": finding.title, "subject": finding.subject, "cause": finding.cause,
+        "impact": finding.impact, "cannot_tell": given(&finding.unknown), "status": finding.status, "ongoing": finding.ongoing, "next_step": next_step,
+        "command": given(&finding.command),
+        "way_out": finding.way_out.as_ref().map(|way| json!({"text": way.text, "command": way.command, "undo": way.undo})),
+        "first": first, "last": timed().next_back().map(time::iso), "count": finding.count, "unit": finding.unit.replace("(s)", ""),
+        "caused_by": finding.caused_by, "lines": finding.steps.iter().map(step).collect::<Vec<_>>(),
+    })
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) fn comparison(comparison: &crate::analysis::compare::Comparison) -> String {
+    let seconds = |offset: &Option<time::Time>| offset.map(|offset| offset as f64 / time::SECOND as f64);
+    let milestones = comparison.milestones.iter().map(|it| json!({"name": it.name, "offsets_s": it.offsets.iter().map(seconds).collect::<Vec<_>>()}));
+    let report = json!({
+        "schema": SCHEMA,
+        "logs": comparison.sides.iter().map(|side| &side.name).collect::<Vec<_>>(),
+        "summary": comparison.summary,
+        "milestones": milestones.collect::<Vec<_>>(),
+        "differences": comparison.differences.iter().map(|(name, present)| json!({"name": name, "present": present})).collect::<Vec<_>>(),
+    });
+    pretty(|out| report.serialize(out))
+}

@@ -1,0 +1,110 @@
+//! A summary to paste into a bug report.
+
+use std::fmt::Write;
+
+use super::Clean;
+use crate::{Log, analysis::findings::Finding, rules::Level, time, words};
+
+const MOST_FINDINGS: usize = 20;
+const MOST_ROWS: usize = 30;
+
+struct Markdown<'a> {
+    log: &'a Log,
+    clean: Clean<'a>,
+    out: String,
+}
+
+pub(crate) fn report(log: &Log, clean: Clean) -> String {
+    let mut page = Markdown { log, clean, out: String::new() };
+    page.line("## ", log.verdict());
+    page.line("\nkube-apiserver · ", &log.headline());
+    page.out.push('\n');
+    for card in log.cards() {
+        page.line(&format!("- **{}:** ", card.title), &card.text);
+    }
+
+    let (routine, faults): (Vec<_>, Vec<_>) = log.findings.iter().partition(|finding| finding.level == Level::Routine);
+    faults.iter().take(MOST_FINDINGS).for_each(|finding| page.finding(finding));
+    page.list("More findings", faults.iter().skip(MOST_FINDINGS).map(|finding| finding.title.clone()));
+    page.list("Runs", log.runs.all.iter().map(|run| format!("{}{}; {}", page_time(log, run.first), log.describe_start(run), log.describe_run(run))));
+    let groups = |groups: &Vec<&crate::analysis::groups::Group>| words::list(groups.iter().map(|group| &group.name), 5);
+    page.list("API groups", log.products().iter().map(|(product, all)| format!("{}{product}: {}", page_time(log, all[0].first), groups(all))));
+    page.list("Harmless", routine.iter().map(|it| format!("{} ({}). {}", it.title, words::count(it.count, it.unit), it.cause)));
+    let unknown = |pattern: &crate::analysis::Unknown| format!("{} × {}", pattern.count, log.entries.captured(log.entries.get(pattern.first)).subject);
+    page.list("Warnings and errors that no rule knows", log.unknown.iter().map(unknown));
+    let blind_spots = log.blind_spots.iter().map(|spot| spot.sentence().to_owned());
+    page.list("About the input", [log.describe_coverage()].into_iter().chain(blind_spots).chain(log.notes.sentences()));
+    page.out
+}
+
+fn page_time(log: &Log, id: crate::record::EntryId) -> String {
+    log.own_time(id).map(|time| format!("{} ", time::clock(time, 3))).unwrap_or_default()
+}
+
+impl Markdown<'_> {
+    /// `markup` is klogline's own. `text` may hold anything.
+    fn line(&mut self, markup: &str, text: &str) {
+        let _ = writeln!(self.out, "{markup}{}", escape(&(self.clean)(text)));
+    }
+
+    fn list(&mut self, title: &str, mut items: impl Iterator<Item = String>) {
+        for (index, item) in items.by_ref().take(MOST_ROWS).enumerate() {
+            self.line(&if index == 0 { format!("\n### {title}\n\n- ") } else { "- ".into() }, &item);
+        }
+        if let more @ 1.. = items.count() {
+            self.line("- ", &format!("and {} more", words::number(more)));
+        }
+    }
+
+    fn command(&mut self, command: &str) {
+        let command = (self.clean)(command);
+        let longest = command.split(|char| char != '`').map(str::len).max().unwrap_or(0);
+        let fence = "`".repeat(longest.max(2) + 1);
+        if !command.is_empty() {
+            let _ = write!(self.out, "\n{fence}sh\n{command}\n{fence}\n");
+        }
+    }
+
+    fn finding(&mut self, finding: &Finding) {
+        let log = self.log;
+        self.line(if finding.level == Level::Problem { "\n### Problem: " } else { "\n### Notice: " }, &finding.title);
+        self.line("\n", &format!("{} {}", finding.impact, finding.status));
+        self.out.push('\n');
+        for step in &finding.steps {
+            self.line("- ", &format!("{}{} ({})", page_time(log, step.entry), step.text, log.citation(step.entry)));
+        }
+        let first_cause = finding.caused_by.map_or("", |cause| &log.findings[cause].title);
+        for (title, text) in [("First cause", first_cause), ("Likely cause", &finding.cause), ("The log cannot tell", &finding.unknown), ("Check", &finding.next_step)] {
+            if !text.is_empty() {
+                self.line(&format!("\n**{title}:** "), text);
+            }
+        }
+        self.command(&finding.command);
+        if let Some(way) = &finding.way_out {
+            self.line("\n**Way out (this changes the cluster):** ", &way.text);
+            self.command(&way.command);
+            self.out.push_str("\nTo undo it:\n");
+            self.command(&way.undo);
+        }
+    }
+}
+
+/// Leaves no markup, HTML, link, mention or table cell in the text.
+fn escape(text: &str) -> String {
+    let text = words::printable(text);
+    let mut out = String::with_capacity(text.len());
+    for (at, char) in text.char_indices() {
+        let starts_link = char == ':' && text[at..].starts_with("://") || char == '.' && text[..at].ends_with("www");
+        let starts_list = at == 0 && "-+=".contains(char);
+        match char {
+            '<' => out.push_str("&lt;"),
+            '>' => out.push_str("&gt;"),
+            '&' => out.push_str("&amp;"),
+            // An escape does not stop a mention. A word joiner does.
+            '@' => out.push_str("@&#8288;"),
+            _ if starts_link || starts_list || "\\`*_[]|#~$!".contains(char) => out.extend(['\\', char]),
+            _ => out.push(char),
+        }
+    }
+    out
+}

@@ -1,0 +1,118 @@
+//! The verdict and a short timeline, for a terminal. The caller strips the colours where they are not wanted.
+
+use std::fmt::Write;
+
+use crate::{
+    Log,
+    analysis::{compare::Comparison, findings::Finding, groups::Origin},
+    record::EntryId,
+    rules::Level,
+    time,
+    words::{self, printable},
+};
+
+const MOST_FINDINGS: usize = 5;
+const MOST_EVENTS: usize = 40;
+const WIDTH: usize = 100;
+
+const BOLD: &str = "\x1b[1m";
+const DIM: &str = "\x1b[2m";
+const PLAIN: &str = "\x1b[0m";
+
+pub(crate) fn report(log: &Log) -> String {
+    let mut out = format!("{BOLD}{}{PLAIN}\n{DIM}{}{PLAIN}\n\n", wrap(log.verdict(), ""), log.headline());
+    for card in log.cards() {
+        let _ = writeln!(out, "  {:<19}{}", card.title, card.text);
+    }
+
+    let (routine, faults): (Vec<_>, Vec<_>) = log.findings.iter().partition(|finding| finding.level == Level::Routine);
+    faults.iter().take(MOST_FINDINGS).for_each(|it| finding(&mut out, log, it));
+    let titles = faults.iter().skip(MOST_FINDINGS).map(|finding| format!("{}: {}", finding.level.name(), finding.title));
+    section(&mut out, "More findings (--markdown and --json have them in full)", titles);
+    section(&mut out, "Timeline", timeline(log).into_iter());
+    section(&mut out, "Harmless", routine.iter().map(|it| format!("{} ({})", it.title, words::count(it.count, it.unit))));
+    let unknown = log.unknown.iter().map(|it| format!("{:>5} × {}", it.count, log.entries.captured(log.entries.get(it.first)).subject));
+    section(&mut out, "Warnings and errors that no rule knows", unknown);
+    let blind_spots = log.blind_spots.iter().map(|spot| spot.sentence().to_owned());
+    section(&mut out, "About the input", [log.describe_coverage()].into_iter().chain(blind_spots).chain(log.notes.sentences()));
+    out
+}
+
+fn section(out: &mut String, title: &str, mut lines: impl Iterator<Item = String>) {
+    for (index, line) in lines.by_ref().take(MOST_EVENTS).enumerate() {
+        let title = if index == 0 { format!("\n{BOLD}{title}{PLAIN}\n") } else { String::new() };
+        let _ = writeln!(out, "{title}  {}", printable(&line));
+    }
+    if let more @ 1.. = lines.count() {
+        let _ = writeln!(out, "  and {} more", words::number(more));
+    }
+}
+
+fn finding(out: &mut String, log: &Log, finding: &Finding) {
+    let colour = if finding.level == Level::Problem { "\x1b[1;31m" } else { "\x1b[1;33m" };
+    let _ = writeln!(out, "\n{colour}{}{PLAIN}  {BOLD}{}{PLAIN}", finding.level.name(), printable(&finding.title));
+    let lines = words::list(finding.steps.iter().map(|step| log.citation(step.entry)), 4);
+    for text in [format!("{} {}", finding.impact, finding.status), format!("Likely cause: {}", finding.cause), format!("See {lines}. {}", finding.next_step)] {
+        let _ = writeln!(out, "  {}", wrap(&text, "  "));
+    }
+    if !finding.command.is_empty() {
+        let _ = writeln!(out, "    {}", finding.command);
+    }
+    if finding.way_out.is_some() {
+        let _ = writeln!(out, "  {DIM}If this locks you out, --markdown has a way out that can be undone.{PLAIN}");
+    }
+}
+
+fn timeline(log: &Log) -> Vec<String> {
+    let mut events: Vec<(EntryId, String)> = Vec::new();
+    for run in &log.runs.all {
+        let source = if log.runs.server_count() > 1 { format!("{}: ", log.source_of(run.first).name()) } else { String::new() };
+        let length = |start, end| words::duration(log.time(end) - log.time(start));
+        events.extend(run.phases.iter().map(|it| (it.start, format!("{source}{} {}", it.name.title(), length(it.start, it.end)))));
+        events.push((run.last, format!("{source}End of the run: {}", log.describe_run(run))));
+    }
+    for (product, groups) in log.products() {
+        let verb = match groups[0].origin {
+            Origin::Installed => "CRDs installed",
+            Origin::Aggregated => "Aggregated API",
+            Origin::Used => "First write to",
+            _ => "API group changed",
+        };
+        events.push((groups[0].first, format!("{verb}: {product}")));
+    }
+    events.extend(log.webhooks.iter().filter_map(|hook| Some((hook.failures().min()?, format!("Webhook {}: {}", hook.name, log.describe_webhook(hook))))));
+    events.sort_by_key(|event| event.0);
+    let Some((start, _)) = log.span else { return Vec::new() };
+    events.into_iter().map(|(id, text)| format!("{} {:>12}  {text}", time::clock(log.time(id), 3), words::offset(log.time(id) - start))).collect()
+}
+
+fn wrap(text: &str, indent: &str) -> String {
+    let (mut out, mut column) = (String::new(), indent.len());
+    for word in printable(text).split_whitespace() {
+        let length = word.chars().count();
+        if !out.is_empty() {
+            let is_full = column + 1 + length > WIDTH;
+            out.extend(if is_full { ["\n", indent] } else { [" ", ""] });
+            column = if is_full { indent.len() } else { column + 1 };
+        }
+        out.push_str(word);
+        column += length;
+    }
+    out
+}
+
+pub(crate) fn comparison(comparison: &Comparison) -> String {
+    let sides = &comparison.sides;
+    let mut out: String = comparison.summary.iter().map(|sentence| format!("{BOLD}{}{PLAIN}\n", wrap(sentence, ""))).collect();
+    let mut rows = vec![[String::new()].into_iter().chain(sides.iter().map(|side| side.name.clone())).collect::<Vec<_>>()];
+    rows.extend(comparison.milestones.iter().map(|it| [it.title()].into_iter().chain((0..sides.len()).map(|side| it.cell(side))).collect()));
+    let widths: Vec<_> = (0..=sides.len()).map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(200)).collect();
+    for row in rows {
+        let cells: String = row.iter().zip(&widths).map(|(cell, width)| format!("  {cell:<width$}")).collect();
+        let _ = write!(out, "\n{}", cells.trim_end());
+    }
+    out.push('\n');
+    let having = |present: &[bool]| words::list(sides.iter().zip(present).filter(|it| *it.1).map(|(side, _)| &side.name), 5);
+    section(&mut out, "Only in some", comparison.differences.iter().map(|(name, present)| format!("{name}: {}", having(present))));
+    out
+}

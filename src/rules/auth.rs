@@ -1,0 +1,146 @@
+//! Authentication, and the webhooks for authentication, authorization and auditing. A 403 is not logged.
+
+use super::{
+    ADVICE, Advice, Level, RULE, Rule,
+    causes::{CAUSE, Cause, Causes},
+    webhook,
+};
+use crate::time::MINUTE;
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        patterns: &["Unable to authenticate the request{error}"],
+        meaning: "One request was refused with 401. The record does not name the client.",
+        samples: &[
+            (r#""Unable to authenticate the request" err="[invalid bearer token, service account token has expired]""#, "an expired token"),
+            ("Unable to authenticate the request due to an error: x509: certificate signed by unknown authority", "an untrusted client certificate"),
+        ],
+        advice: Some(&REFUSED),
+        // Each kind of credential is another client, and so another story.
+        refine: Some(|it, error| {
+            it.subject = CREDENTIALS.classify(error).label;
+            it.detail = error.split_once("SN=").and_then(|(_, serial)| serial.split(',').next()).unwrap_or_default();
+            true
+        }),
+        ..RULE
+    },
+    Rule {
+        patterns: &["oidc authenticator: initializing plugin: {detail}"],
+        meaning: "The OIDC issuer could not be reached, or is not what the flags say.",
+        samples: &[("oidc authenticator: initializing plugin: 404 Not Found", "")],
+        advice: Some(&OIDC),
+        only_apiserver: true,
+        ..RULE
+    },
+    Rule {
+        patterns: &["Failed to make webhook authenticator request: {error}"],
+        meaning: "The webhook that checks tokens could not be called.",
+        samples: &[(r#"Failed to make webhook authenticator request: Post "https://auth.example.com/a": EOF"#, "")],
+        advice: Some(&AUTHENTICATOR),
+        refine: Some(webhook::describe_call),
+        ..RULE
+    },
+    Rule {
+        patterns: &["Failed to make webhook authorizer request: {error}"],
+        meaning: "The webhook that authorizes requests could not be called.",
+        samples: &[(r#"Failed to make webhook authorizer request: Post "https://auth.example.com/a": EOF"#, "")],
+        advice: Some(&AUTHORIZER),
+        refine: Some(webhook::describe_call),
+        ..RULE
+    },
+    Rule {
+        patterns: &["Error in audit plugin '{subject}' affecting "],
+        meaning: "Audit events could not be delivered.",
+        samples: &[("Error in audit plugin 'webhook' affecting 3 audit events: EOF\nImpacted events:", "webhook")],
+        advice: Some(&AUDIT),
+        ..RULE
+    },
+];
+
+static CREDENTIALS: Causes = Causes::new(&[
+    Cause {
+        name: "x509_expired",
+        needles: &["certificate has expired or is not yet valid"],
+        label: "a client certificate outside its dates",
+        why: "A client's certificate (serial number {detail}) {validity}. It is not the server's own. ?? A client's certificate {validity}. It is not the server's own.",
+        next_step: "Find the kubeconfig that holds it: a kubelet's, a controller's or a person's. A process keeps using the old certificate until it restarts.",
+        command: "sudo openssl x509 -noout -serial -dates -in /var/lib/kubelet/pki/kubelet-client-current.pem",
+    },
+    Cause {
+        name: "x509",
+        needles: &["x509:"],
+        label: "an untrusted client certificate",
+        why: "A client's certificate is not signed by the CA in --client-ca-file. It is probably left from an earlier cluster at this address, or from before a CA rotation.",
+        ..CAUSE
+    },
+    Cause {
+        name: "token_not_yet_valid",
+        needles: &["not valid yet", "issued in the future", "used before issued"],
+        label: "a token from the future",
+        why: "The token's dates lie ahead of this server's clock. That points to a wrong clock, here or at the issuer.",
+        next_step: "Check the clock on each control-plane node.",
+        command: "timedatectl",
+    },
+    Cause { name: "token_expired", needles: &["token has expired", "Token has expired", "token is expired"], label: "an expired token", why: "A client keeps a token past its expiry. Old client libraries do not read the renewed file.", ..CAUSE },
+    Cause { name: "token_signature", needles: &["cryptographic primitive", "signature"], label: "a token signed by another key", why: "The token comes from an earlier cluster, or the apiservers do not share one service account key.", ..CAUSE },
+    Cause { name: "token_invalidated", needles: &["invalidated", "not found", "does not match claim"], label: "the token of a deleted pod or account", why: "The pod or service account behind the token is gone. A few are usual while pods terminate.", ..CAUSE },
+    Cause { name: "token_invalid", needles: &["invalid bearer token"], label: "an invalid token", why: "No authenticator knows the token. It is stale, or meant for another cluster.", ..CAUSE },
+    Cause { label: "credentials that could not be checked", why: "The error is none that klogline knows. The first line has it in full.", ..CAUSE },
+]);
+
+static REFUSED: Advice = Advice {
+    id: "authentication_failed",
+    title: "Requests were refused for {subject}",
+    impact: "{count} got a 401. Clients with good credentials are not affected.",
+    unknown: "The log does not name the client. The audit log has its address, under response code 401.",
+    next_step: "Look for the client that reports \"Unauthorized\", starting with pods that are not healthy.",
+    command: "kubectl get pods -A --sort-by=.status.startTime",
+    unit: "request",
+    pause: 15 * MINUTE,
+    causes: Some(&CREDENTIALS),
+    ..ADVICE
+};
+
+const AUTH_FLAGS: &str = "sudo grep -nE 'oidc|authentication|authorization|audit' /etc/kubernetes/manifests/kube-apiserver.yaml";
+
+static OIDC: Advice = Advice {
+    id: "oidc_unavailable",
+    title: "The OIDC issuer could not be used",
+    impact: "Its tokens are refused until it answers. The server keeps trying.",
+    cause: "The server printed: {detail}.",
+    unknown: "The log does not say when it succeeds.",
+    next_step: "Check the issuer's URL and CA, and that the control-plane node can reach it.",
+    command: AUTH_FLAGS,
+    ..ADVICE
+};
+
+static AUTHENTICATOR: Advice = Advice {
+    id: "authentication_webhook_failed",
+    level: Level::Problem,
+    title: "The authentication webhook failed: {label} ?? The authentication webhook failed",
+    impact: "Tokens that only it can check were refused, unless its earlier answer was still cached.",
+    unknown: "The log does not name the clients.",
+    next_step: "On the control-plane node, find the webhook's kubeconfig, and check the address and CA in it.",
+    command: AUTH_FLAGS,
+    unit: "call",
+    causes: Some(&webhook::CALL),
+    ..ADVICE
+};
+
+static AUTHORIZER: Advice = Advice {
+    id: "authorization_webhook_failed",
+    title: "The authorization webhook failed: {label} ?? The authorization webhook failed",
+    impact: "Requests that no other authorizer allows were refused.",
+    ..AUTHENTICATOR
+};
+
+static AUDIT: Advice = Advice {
+    id: "audit_failed",
+    title: "The audit backend {subject} lost events",
+    impact: "Those requests are missing from the audit trail.",
+    cause: "The audit webhook was out of reach, or the audit log could not be written.",
+    unknown: "The lines under each record list the events, but not their bodies.",
+    next_step: "On the control-plane node, find the backend's settings, and check its address or its disk.",
+    command: AUTH_FLAGS,
+    ..ADVICE
+};

@@ -1,0 +1,131 @@
+//! Messages that look alarming and are not.
+
+use super::{Advice, Form, ROUTINE, RULE, Rule, requests};
+use crate::time::MINUTE;
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        patterns: &["Failed to ensure lease exists{error}", "failed to ensure lease exists{error}", "while syncing ConfigMap{error}"],
+        meaning: "On a first boot the server wrote to kube-system before it had created that namespace. It tries again.",
+        samples: &[(r#""Failed to ensure lease exists, will retry" err="namespaces \"kube-system\" not found" interval="200ms""#, "")],
+        advice: Some(&LEASE_RACE),
+        refine: Some(|_, error| error.contains("namespaces ") && error.contains("kube-system") && error.contains("not found")),
+        only_apiserver: true,
+        ..RULE
+    },
+    Rule {
+        patterns: &["Error proxying data from "],
+        meaning: "One end of an exec, attach or port-forward stream closed.",
+        samples: &[("Error proxying data from client to backend: write tcp 10.0.0.1:1->10.0.0.1:10250: write: broken pipe", "")],
+        advice: Some(&STREAM_CLOSED),
+        ..RULE
+    },
+    Rule {
+        patterns: &["http: TLS handshake error from {error}", "http2: server: error reading preface from client {error}", "http2: received GOAWAY"],
+        meaning: "A client connected and hung up, as the checks of a load balancer do.",
+        samples: &[("http: TLS handshake error from 10.0.0.1:40218: EOF", "")],
+        advice: Some(&HUNG_UP),
+        refine: Some(|_, error| !error.contains("certificate")),
+        ..RULE
+    },
+    Rule {
+        patterns: &["http: TLS handshake error from {error}"],
+        meaning: "A TLS handshake failed over a certificate. \"remote error\" means that the client did not trust the server's.",
+        samples: &[("http: TLS handshake error from 10.0.0.1:40218: remote error: tls: bad certificate", "")],
+        advice: Some(&HANDSHAKE_FAILED),
+        refine: Some(|_, error| error.contains("certificate")),
+        ..RULE
+    },
+    Rule {
+        patterns: &["the ClusterIP {}is not allocated; repairing", "the cluster IP {}is not allocated; repairing"],
+        meaning: "The repair loop saw a new Service before it saw its address being recorded.",
+        samples: &[("the ClusterIP [IPv4]: 10.96.0.9 for Service a/b is not allocated; repairing", "")],
+        advice: Some(&IP_REPAIRED),
+        only_apiserver: true,
+        ..RULE
+    },
+    Rule {
+        patterns: &["[SHOULD NOT HAPPEN] failed to update managedFields"],
+        meaning: "The server could not record who owns which field. The write itself went through.",
+        samples: &[(r#""[SHOULD NOT HAPPEN] failed to update managedFields" VersionKind="/, Kind=""#, "")],
+        advice: Some(&MANAGED_FIELDS),
+        ..RULE
+    },
+    Rule {
+        patterns: &["parsed scheme: ", "ccResolverWrapper: ", "ClientConn switching balancer", "blockingPicker: ", "RequestWatchProgress feature is not supported", "Error getting keys"],
+        meaning: "Chatter from the etcd client.",
+        samples: &[(r#"parsed scheme: "endpoint""#, "")],
+        advice: Some(&CHATTER),
+        ..RULE
+    },
+    Rule {
+        patterns: &["Log line format: [IWEF]", "Binary: Built with gc "],
+        meaning: "The head of a log file. Rotation repeats it, so it is no restart.",
+        samples: &[("Binary: Built with gc go1.20 for linux/amd64", "")],
+        form: Form::Headerless,
+        ..RULE
+    },
+];
+
+pub(super) static WHILE_STOPPING: Advice = Advice {
+    id: "cut_short_by_shutdown",
+    title: "Work was cut short while the server was starting or stopping",
+    cause: "Requests, watches and waits fail while the server does not listen.",
+    ..ROUTINE
+};
+
+static LEASE_RACE: Advice = Advice {
+    id: "first_boot_race",
+    title: "The server wrote to kube-system before that existed",
+    cause: "On a first boot, its lease and the namespace are created side by side. It retries within a second.",
+    pause: MINUTE,
+    lasting: Some(&requests::OWN_REQUEST_FAILED),
+    ..ROUTINE
+};
+
+static STREAM_CLOSED: Advice = Advice {
+    id: "stream_closed",
+    title: "Exec or port-forward streams were closed",
+    cause: "One end closed the stream while the other was still writing. That is how many such sessions end.",
+    ..ROUTINE
+};
+
+static HUNG_UP: Advice = Advice {
+    id: "connection_probe",
+    title: "Clients connected and hung up",
+    cause: "Load balancers and port scanners check the port without finishing a TLS handshake.",
+    ..ROUTINE
+};
+
+static HANDSHAKE_FAILED: Advice = Advice {
+    id: "tls_handshake_failed",
+    title: "TLS handshakes failed over a certificate",
+    impact: "Those clients could not connect.",
+    cause: "With \"remote error\", the client does not trust the server's own certificate: it has an old CA, or that certificate has expired.",
+    unknown: "The log has the client's address, but not its name.",
+    next_step: "On the control-plane node, check the dates and names of the serving certificate.",
+    command: "sudo openssl x509 -noout -dates -ext subjectAltName -in /etc/kubernetes/pki/apiserver.crt",
+    ..super::ADVICE
+};
+
+static IP_REPAIRED: Advice = Advice {
+    id: "cluster_ip_repaired",
+    title: "A Service's address was recorded again",
+    cause: "The repair loop raced with the Service's creation, or caught up after an upgrade.",
+    ..ROUTINE
+};
+
+static MANAGED_FIELDS: Advice = Advice {
+    id: "managed_fields_skipped",
+    title: "Field ownership was not recorded for some writes",
+    impact: "The writes went through. Server-side apply may see fewer owners on those objects.",
+    cause: "The object does not quite fit its schema, for example through a duplicate key in a list.",
+    ..ROUTINE
+};
+
+static CHATTER: Advice = Advice {
+    id: "etcd_client_chatter",
+    title: "Chatter from the etcd client",
+    cause: "The client notes each connection that it opens, and optional features that etcd lacks.",
+    ..ROUTINE
+};

@@ -1,0 +1,200 @@
+//! Requests that timed out or were throttled, and watches that broke.
+
+use super::{ADVICE, Advice, Mark, ROUTINE, RULE, Rule, Until, noise::WHILE_STOPPING, startup};
+use crate::record::{trace, values::Captured};
+
+/// `detail` is the resource, where the message has a path.
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        patterns: &[r#"post-timeout activity - time-elapsed: {} "{detail}" result"#, r#""Post-timeout activity"{} path="{detail}""#],
+        meaning: "A request had timed out or its client had gone. The time shown is after that moment, not its latency. Printed once for each request.",
+        samples: &[(r#"post-timeout activity - time-elapsed: 3.5µs, GET "/api/v1/nodes/a" result: <nil>"#, ""), (r#""Post-timeout activity" logger="UnhandledError" timeElapsed="9ms" method="GET" path="/api/v1/nodes/a" result=null"#, "")],
+        advice: Some(&TIMED_OUT),
+        refine: Some(keep_resource),
+        ..RULE
+    },
+    Rule {
+        patterns: &[r#"timeout or abort while handling: {}URI="{detail}""#, r#""Timeout or abort while handling"{} URI="{detail}""#, "timeout or abort while handling: {}"],
+        meaning: "A request timed out, or its client hung up, after the answer had begun.",
+        samples: &[(r#"timeout or abort while handling: method=GET URI="/api/v1/nodes/a?timeout=2s" audit-ID="1""#, "")],
+        advice: Some(&TIMED_OUT),
+        refine: Some(keep_resource),
+        ..RULE
+    },
+    Rule {
+        patterns: &["FinishRequest: post-timeout activity"],
+        meaning: "A write went on after its request had ended. Despite the word \"panicked\", this is no panic.",
+        samples: &[("FinishRequest: post-timeout activity - time-elapsed: 7µs, panicked: false, err: context canceled, panic-reason: <nil>", "")],
+        advice: Some(&TIMED_OUT),
+        ..RULE
+    },
+    Rule {
+        patterns: &["apiserver was unable to write a JSON response: {error}"],
+        meaning: "The answer could not be sent, because the request had timed out.",
+        samples: &[("apiserver was unable to write a JSON response: http: Handler timeout", "")],
+        advice: Some(&TIMED_OUT),
+        refine: Some(|_, error| is_timeout(error)),
+        ..RULE
+    },
+    Rule {
+        patterns: &["apiserver was unable to write a fallback JSON response: {error}", "apiserver was unable to close cleanly the response writer: {error}", "apiserver received an error that is not an metav1.Status: {error}"],
+        meaning: "One more line for a request that timed out.",
+        samples: &[("apiserver received an error that is not an metav1.Status: context.deadlineExceededError{}: context deadline exceeded", "")],
+        mark: Mark::Echo,
+        advice: Some(&TIMED_OUT),
+        refine: Some(|_, error| is_timeout(error)),
+        carrier: true,
+        ..RULE
+    },
+    Rule {
+        patterns: &["apiserver was unable to {error}", "apiserver received an error that is not an metav1.Status: {error}"],
+        meaning: "The client went away before its answer was sent.",
+        samples: &[(r#"apiserver received an error that is not an metav1.Status: &errors.errorString{s:"context canceled"}: context canceled"#, "")],
+        advice: Some(&CLIENT_GONE),
+        refine: Some(|_, error| ["context canceled", "stream closed", "client disconnected", "broken pipe", "connection reset"].iter().any(|it| error.contains(it))),
+        carrier: true,
+        ..RULE
+    },
+    Rule {
+        patterns: &[r#""HTTP" verb={error}"#],
+        meaning: "A request was answered. Printed at -v=3. A watch's latency is its lifetime, not slowness.",
+        samples: &[(r#""HTTP" verb="GET" URI="/readyz" latency="1ms" resp=500"#, "")],
+        mark: Mark::Verbose,
+        refine: Some(|_, rest| !rest.ends_with(" resp=429") && !rest.strip_prefix(r#""GET" URI="/readyz"#).is_some_and(startup::is_ready_probe)),
+        ..RULE
+    },
+    Rule {
+        patterns: &[r#""HTTP" verb={error}"#],
+        meaning: "A request was answered with 429, Too Many Requests. Only -v=3 shows that.",
+        samples: &[(r#""HTTP" verb="LIST" URI="/api/v1/pods" apf_pl="workload-low" resp=429"#, "")],
+        mark: Mark::Verbose,
+        advice: Some(&REJECTED),
+        refine: Some(|_, rest| rest.ends_with(" resp=429")),
+        ..RULE
+    },
+    Rule {
+        patterns: &["Waited for {} due to client-side throttling", "Waited before sending request", "Throttling request took"],
+        meaning: "One of the server's own clients waited for its rate limiter. This is not Priority and Fairness.",
+        samples: &[("Waited for 1.1s due to client-side throttling, not priority and fairness, request: GET:https://[::1]:6443/api", "")],
+        advice: Some(&THROTTLED),
+        ..RULE
+    },
+    Rule {
+        patterns: &["Forcing {detail} watcher close due to unresponsiveness"],
+        meaning: "A client read its watch too slowly, and was cut off.",
+        samples: &[("Forcing pods watcher close due to unresponsiveness: key: \"/pods\"", "")],
+        advice: Some(&SLOW_WATCHER),
+        ..RULE
+    },
+    Rule {
+        patterns: &["{}storage is (re)initializing"],
+        meaning: "A watch cache was still filling, so the request was told to try again.",
+        samples: &[("failed to list *v1.Pod: storage is (re)initializing", "")],
+        advice: Some(&CACHE_FILLING),
+        ..RULE
+    },
+    Rule {
+        patterns: &["cacher ({detail}): unexpected ListAndWatch error", "storage/cacher.go:/{detail}: ", "k8s.io/{error}", "pkg/{error}", "runtime/asm{error}", "Failed to watch", "Warning: watch ended with error"],
+        meaning: "A list or watch inside the server failed. It is tried again.",
+        samples: &[("k8s.io/client-go/informers/factory.go:160: Failed to watch *v1.Pod: unknown", ""), ("cacher (pods): unexpected ListAndWatch error: failed to list *core.Pod: EOF; reinitializing...", "")],
+        advice: Some(&WATCH_FAILED),
+        refine: Some(|_, error| error.is_empty() || [": Failed to watch", "ailed to list", " ended with: "].iter().any(|it| error.contains(it))),
+        carrier: true,
+        ..RULE
+    },
+    Rule {
+        patterns: &["unable to sync kubernetes service: ", "Failed to update lease", "failed to update lease", "Failed to ensure lease exists{error}", "failed to ensure lease exists{error}", r#"Get "https://[::1]:"#, r#"Get "https://127.0.0.1:"#, r#"Get "https://localhost:"#],
+        meaning: "One of the server's requests to itself failed. It is tried again.",
+        samples: &[("unable to sync kubernetes service: Internal error occurred: resource quota evaluation timed out", "")],
+        advice: Some(&OWN_REQUEST_FAILED),
+        carrier: true,
+        ..RULE
+    },
+];
+
+fn keep_resource<'a>(captured: &mut Captured<'a>, _: &'a str) -> bool {
+    captured.detail = trace::resource_of(captured.detail);
+    true
+}
+
+fn is_timeout(error: &str) -> bool {
+    error.contains("Handler timeout") || error.contains("context deadline exceeded")
+}
+
+pub(crate) static TIMED_OUT: Advice = Advice {
+    id: "requests_timed_out",
+    title: "{count} timed out or were abandoned ?? A request timed out or was abandoned",
+    impact: "Those clients got no answer. They asked for {details}. ?? Those clients got no answer.",
+    cause: "The server was waiting for storage or a webhook, or the clients hung up.",
+    unknown: "A client that hangs up looks the same as a timeout, and the log does not name it. A write may still have been stored.",
+    next_step: "See whether the server and etcd answer in time now.",
+    command: "kubectl get --raw '/readyz?verbose'",
+    unit: "request",
+    printed_many_ways: true,
+    harmless: Some((Until::Serving, &WHILE_STOPPING)),
+    ..ADVICE
+};
+
+pub(super) static CLIENT_GONE: Advice = Advice {
+    id: "client_went_away",
+    title: "Clients went away before their answers",
+    cause: "A client that exits or cancels leaves its requests behind. The server logs that as an error.",
+    ..ROUTINE
+};
+
+static REJECTED: Advice = Advice {
+    id: "requests_throttled",
+    title: "Requests were told to try again later",
+    impact: "{count} got a 429. Clients wait and retry.",
+    cause: "Priority and Fairness found their queues full, a watch cache was filling, or an eviction met a disruption budget.",
+    unknown: "The record does not say which of these it was.",
+    next_step: "See which priority levels reject requests.",
+    command: "kubectl get --raw /debug/api_priority_and_fairness/dump_priority_levels",
+    unit: "request",
+    harmless: Some((Until::Ready, &CACHE_FILLING)),
+    ..ADVICE
+};
+
+static THROTTLED: Advice = Advice {
+    id: "client_side_throttling",
+    title: "The server's own client waited for its rate limiter",
+    cause: "It spaces out its requests during bursts of work. No outside request was held up by it.",
+    ..ROUTINE
+};
+
+static SLOW_WATCHER: Advice = Advice {
+    id: "slow_watcher",
+    title: "Slow clients lost their watches",
+    impact: "They reconnect and list again.",
+    cause: "A client did not keep up with the changes to {details}.",
+    ..ROUTINE
+};
+
+static CACHE_FILLING: Advice = Advice {
+    id: "cache_filling",
+    title: "Requests arrived while a watch cache was filling",
+    impact: "They were told to try again.",
+    cause: "A cache fills at start-up and on the first use of a CRD.",
+    ..ROUTINE
+};
+
+pub(crate) static WATCH_FAILED: Advice = Advice {
+    id: "watch_failed",
+    title: "The server's own lists and watches failed",
+    impact: "Its caches were out of date meanwhile. It keeps trying.",
+    cause: "Storage or an aggregated API did not answer, or a resource was removed. The first line has the error.",
+    unknown: "A retry that succeeds is not logged.",
+    next_step: "See whether the informer-sync and etcd checks pass now.",
+    command: "kubectl get --raw '/readyz?verbose'",
+    harmless: Some((Until::Serving, &WHILE_STOPPING)),
+    ..ADVICE
+};
+
+pub(crate) static OWN_REQUEST_FAILED: Advice = Advice {
+    id: "own_request_failed",
+    title: "The server's requests to itself failed",
+    impact: "It could not renew its lease or its endpoint. It keeps trying.",
+    cause: "Storage was slow or out of reach, or a webhook blocked the write. The first line has the error.",
+    next_step: "See whether the server's checks pass now.",
+    ..WATCH_FAILED
+};

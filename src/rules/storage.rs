@@ -1,0 +1,287 @@
+//! etcd, or a datastore that stands in for it: out of reach, slow, full, or holding what cannot be decrypted.
+
+use super::{
+    ADVICE, Advice, Level, Mark, ROUTINE, RULE, Rule, Until,
+    causes::{CAUSE, Cause, Causes},
+    stop::ETCD_CONTAINERS,
+};
+use crate::time::MINUTE;
+
+const DIAL: &[&str] = &["{}grpc: addrConn.createTransport failed to connect to {error}"];
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        patterns: &["Trace["],
+        meaning: "An operation took longer than its threshold, which is 500 ms for a request. It is logged when it ends.",
+        samples: &[(r#"Trace[1]: "Get" url:/api/v1/nodes/a (13-Apr-2026 21:11:34.738) (total time: 809ms):"#, "")],
+        mark: Mark::Trace,
+        ..RULE
+    },
+    Rule {
+        patterns: DIAL,
+        meaning: "One of the server's many connections to etcd failed. It is logged for each attempt.",
+        samples: &[(r#"[core] grpc: addrConn.createTransport failed to connect to {Addr: "127.0.0.1:2379", }. Err: dial tcp 127.0.0.1:2379: connect: connection refused"#, "")],
+        advice: Some(&UNREACHABLE),
+        refine: Some(|it, error| {
+            it.detail = address(error);
+            !is_abandoned(error) && is_datastore(it.detail)
+        }),
+        ..RULE
+    },
+    Rule {
+        patterns: DIAL,
+        meaning: "The server dropped a connection to etcd that it no longer needed, before it was established.",
+        samples: &[(r#"[core] grpc: addrConn.createTransport failed to connect to {Addr: "127.0.0.1:2379", }. Err: dial tcp 127.0.0.1:2379: operation was canceled"#, "")],
+        advice: Some(&ABANDONED),
+        refine: Some(|_, error| is_abandoned(error)),
+        ..RULE
+    },
+    Rule {
+        patterns: DIAL,
+        meaning: "A connection to a helper, such as a KMS plugin or a trace collector, failed.",
+        samples: &[(r#"grpc: addrConn.createTransport failed to connect to {/run/kms.sock  <nil> 0 <nil>}. Err: connect: no such file or directory"#, "/run/kms.sock")],
+        advice: Some(&HELPER_UNREACHABLE),
+        refine: Some(|it, error| {
+            it.subject = address(error);
+            !is_abandoned(error) && !is_datastore(it.subject)
+        }),
+        ..RULE
+    },
+    Rule {
+        patterns: &["{}last connection error: {error}", "{}latest balancer error: connection error: {error}", "{}sql: database is closed", "{}code = Unavailable desc = error reading from server", "{}code = Unavailable desc = transport is closing", "{}code = Unavailable desc = connection error{error}", "{}malformed header: missing HTTP content-type", "{}etcdserver: no leader", "{}etcdserver: server stopped"],
+        meaning: "An operation failed because the datastore was gone, was stopping or had no leader.",
+        samples: &[("watch chan error: etcdserver: no leader", ""), (r#""retrying of unary invoker failed" error="rpc error: code = DeadlineExceeded desc = latest balancer error: last connection error: connection refused""#, "")],
+        advice: Some(&UNREACHABLE),
+        refine: Some(|_, error| !error.contains("unix") || error.contains("kine") || error.contains("etcd")),
+        ..RULE
+    },
+    Rule {
+        patterns: &["{}etcdserver: request timed out", "{}etcdserver: leader changed", "{}etcdserver: too many requests", "{}code = DeadlineExceeded desc = context deadline exceeded", "{}database is locked"],
+        meaning: "The datastore did not answer in time.",
+        samples: &[(r#"apiserver received an error that is not an metav1.Status: rpctypes.EtcdError{code:0xe, desc:"x"}: etcdserver: request timed out"#, "")],
+        advice: Some(&SLOW),
+        ..RULE
+    },
+    Rule {
+        patterns: &["{}etcdserver: mvcc: database space exceeded", "{}mvcc: database space exceeded", "{}database or disk is full"],
+        meaning: "The datastore has reached its quota and refuses writes.",
+        samples: &[("unable to sync kubernetes service: etcdserver: mvcc: database space exceeded", "")],
+        advice: Some(&FULL),
+        ..RULE
+    },
+    Rule {
+        patterns: &["{}etcdserver: request is too large", "{}trying to send message larger than max"],
+        meaning: "An object is larger than etcd accepts.",
+        samples: &[("apiserver received an error that is not an metav1.Status: etcdserver: request is too large", "")],
+        advice: Some(&TOO_LARGE),
+        ..RULE
+    },
+    Rule {
+        patterns: &["{}etcdserver: mvcc: required revision has been compacted", "{}too old resource version"],
+        meaning: "A watch fell behind the history that is kept, and starts again from the present.",
+        samples: &[("watch chan error: etcdserver: mvcc: required revision has been compacted", "")],
+        advice: Some(&COMPACTED),
+        ..RULE
+    },
+    Rule {
+        patterns: &["{}unable to transform key {detail}: {error}", "{}failed to decrypt {error}"],
+        meaning: "A stored object cannot be decrypted with the server's encryption configuration.",
+        samples: &[(r#"storage/cacher.go:/secrets: failed to list *core.Secret: unable to transform key "/registry/secrets/a/b": no matching prefix found"#, "")],
+        advice: Some(&UNDECRYPTABLE),
+        ..RULE
+    },
+    Rule {
+        patterns: &["etcd: endpoint ({}) compact failed: {}", "watch chan error: {}", "retrying of unary invoker failed{error}"],
+        meaning: "An operation on etcd failed.",
+        samples: &[("etcd: endpoint ([https://127.0.0.1:2379]) compact failed: rpc error: code = Internal", "")],
+        advice: Some(&FAILED),
+        refine: Some(|_, error| !error.contains("code = Canceled")),
+        carrier: true,
+        ..RULE
+    },
+    Rule {
+        patterns: &["retrying of unary invoker failed{}code = Canceled"],
+        meaning: "An operation on etcd was dropped because its request had ended.",
+        samples: &[(r#""retrying of unary invoker failed" error="rpc error: code = Canceled desc = context canceled""#, "")],
+        advice: Some(&super::requests::CLIENT_GONE),
+        carrier: true,
+        ..RULE
+    },
+];
+
+/// gRPC has printed it as `{ADDRESS …}`, `{Addr: "ADDRESS", …}` and as JSON.
+fn address(error: &str) -> &str {
+    let mut words = error.split(|char: char| char.is_ascii_whitespace() || "{\",".contains(char));
+    words.find(|word| !matches!(*word, "" | ":" | "Addr" | "Addr:")).unwrap_or_default()
+}
+
+fn is_abandoned(error: &str) -> bool {
+    ["operation was canceled", "use of closed network connection", "context canceled"].iter().any(|it| error.contains(it))
+}
+
+fn is_datastore(address: &str) -> bool {
+    let on_socket = address.contains(".sock") || address.starts_with('/') || address.starts_with("unix");
+    address.contains("kine") || address.contains("etcd") || !on_socket && !address.ends_with(":4317")
+}
+
+const ETCD_CERTIFICATES: &str = "sudo kubeadm certs check-expiration";
+
+static CONNECTION: Causes = Causes::new(&[
+    Cause {
+        name: "x509_expired",
+        needles: &["has expired or is not yet valid"],
+        label: "etcd's certificate is not valid at this time",
+        why: "etcd's serving certificate {validity}.",
+        next_step: "Check the node's clock and the certificates' dates. After renewing, restart etcd and the apiserver.",
+        command: ETCD_CERTIFICATES,
+    },
+    Cause {
+        name: "client_certificate",
+        needles: &["remote error: tls"],
+        label: "etcd rejected the server's certificate",
+        why: "etcd does not accept the apiserver's own client certificate (--etcd-certfile): it has expired, or another CA signed it.",
+        next_step: "Check the dates and the issuer of apiserver-etcd-client.crt.",
+        command: ETCD_CERTIFICATES,
+    },
+    Cause {
+        name: "x509",
+        needles: &["x509:"],
+        label: "etcd's certificate is not trusted",
+        why: "etcd's serving certificate is for another name, or is not signed by the CA in --etcd-cafile.",
+        next_step: "Compare the certificate's names and issuer with --etcd-servers and --etcd-cafile.",
+        command: "sudo openssl x509 -noout -issuer -ext subjectAltName -in /etc/kubernetes/pki/etcd/server.crt",
+    },
+    Cause {
+        name: "connection_refused",
+        needles: &["connection refused"],
+        label: "connection refused",
+        why: "Nothing listened at {detail}: etcd was not running. ?? Nothing listened at etcd's address: it was not running.",
+        ..CAUSE
+    },
+    Cause {
+        name: "network",
+        needles: &["i/o timeout", "no route to host", "network is unreachable", "no such host"],
+        label: "no network path",
+        why: "etcd's host did not answer. It is down, or the network or a firewall is in the way.",
+        ..CAUSE
+    },
+    CAUSE,
+]);
+
+pub(crate) static UNREACHABLE: Advice = Advice {
+    id: "etcd_unreachable",
+    level: Level::Problem,
+    title: "etcd was out of reach: {label} ?? etcd was out of reach",
+    impact: "Writes, and reads that the watch cache cannot answer, waited or failed.",
+    cause: "etcd, or the datastore in its place, stopped, restarted or lost its leader.",
+    unknown: "The server logs each attempt of each connection, so the records count neither requests nor outages. It does not log a reconnection, or whether other members answered.",
+    next_step: "On the control-plane node, see whether etcd runs, then read its log with `crictl logs`. In k3s and MicroK8s, read the datastore's part of the journal.",
+    command: ETCD_CONTAINERS,
+    pause: MINUTE,
+    causes: Some(&CONNECTION),
+    harmless: Some((Until::Serving, &NOT_YET)),
+    ..ADVICE
+};
+
+static NOT_YET: Advice = Advice {
+    id: "etcd_starting_or_stopping",
+    title: "etcd was not there while the server was starting or stopping",
+    cause: "The two start and stop side by side. The server waited, or no longer needed it.",
+    ..ROUTINE
+};
+
+static ABANDONED: Advice = Advice {
+    id: "etcd_dial_canceled",
+    title: "Spare connections to etcd were canceled",
+    cause: "The server itself dropped these connections while they were being made. Healthy servers log this, 1.34 every few seconds. An outage says \"connection refused\" instead.",
+    ..ROUTINE
+};
+
+static HELPER_UNREACHABLE: Advice = Advice {
+    id: "helper_unreachable",
+    title: "The server could not reach {subject}",
+    impact: "What depends on it did not work meanwhile: encryption for a KMS plugin, tracing for a collector.",
+    cause: "The process behind that address was not running.",
+    unknown: "The log does not say what the address is for.",
+    next_step: "On the control-plane node, see what should be listening there.",
+    command: "sudo crictl ps -a",
+    ..ADVICE
+};
+
+pub(crate) static SLOW: Advice = Advice {
+    id: "storage_slow",
+    title: "Storage answered late",
+    impact: "Requests waited for the datastore, and some gave up.",
+    cause: "etcd was slow. The usual cause is a disk that is slow to sync, often because it is shared with image pulls or a backup; next come a starved CPU and a change of leader.",
+    unknown: "Only operations over 500 ms are logged, so no rate can be given. The log cannot tell etcd's disk from its CPU or the network.",
+    next_step: "On the control-plane node, look for \"slow fdatasync\" and \"took too long\" in etcd's log at these times.",
+    command: "sudo sh -c 'crictl logs $(crictl ps -q --name etcd) 2>&1' | grep -E 'fdatasync|took too long'",
+    ..ADVICE
+};
+
+pub(crate) static FULL: Advice = Advice {
+    id: "storage_full",
+    level: Level::Problem,
+    title: "etcd is full",
+    impact: "Writes fail. Reads and deletions still work.",
+    cause: "The database has reached its quota and raised the NOSPACE alarm, often through a flood of events or other objects.",
+    unknown: "The log does not show what fills it.",
+    next_step: "See the size and the alarm. Then compact, defragment and disarm the alarm, in that order.",
+    command: "sudo etcdctl --cacert /etc/kubernetes/pki/etcd/ca.crt --cert /etc/kubernetes/pki/etcd/server.crt --key /etc/kubernetes/pki/etcd/server.key endpoint status -w table",
+    ..ADVICE
+};
+
+static TOO_LARGE: Advice = Advice {
+    id: "object_too_large",
+    title: "An object was too large for etcd",
+    impact: "That write was refused.",
+    cause: "etcd takes about 1.5 MiB for one object. Large ConfigMaps, Helm releases and status fields reach that.",
+    unknown: "The message names neither the object nor the client.",
+    next_step: "Look for the client's own error. It may have left an event.",
+    command: "kubectl get events -A | grep -i 'too large'",
+    ..ADVICE
+};
+
+static COMPACTED: Advice = Advice {
+    id: "watch_compacted",
+    title: "Idle watches fell behind compaction",
+    cause: "etcd drops old history every five minutes. A watch on a resource that has not changed since then starts again.",
+    ..ROUTINE
+};
+
+static FAILED: Advice = Advice {
+    id: "storage_error",
+    title: "Operations on etcd failed",
+    impact: "The server tries them again.",
+    cause: "The error is none that klogline knows. The first line has it in full.",
+    unknown: "The log does not show whether a client was affected.",
+    next_step: "On the control-plane node, read etcd's log at these times with `crictl logs`.",
+    command: ETCD_CONTAINERS,
+    harmless: Some((Until::Serving, &NOT_YET)),
+    ..ADVICE
+};
+
+static KEYS: Causes = Causes::new(&[
+    Cause {
+        name: "kms",
+        needles: &["rpc error", "DEK"],
+        why: "The KMS plugin failed, or no longer has the key that the object was written with.",
+        next_step: "On the control-plane node, see whether the KMS plugin runs, and read its log.",
+        command: "sudo crictl ps -a",
+        ..CAUSE
+    },
+    CAUSE,
+]);
+
+pub(crate) static UNDECRYPTABLE: Advice = Advice {
+    id: "decryption_failed",
+    level: Level::Problem,
+    title: "Secrets cannot be decrypted",
+    impact: "One such object fails every list of its kind, so controllers that watch them stall, and the server may never be ready.",
+    cause: "The encryption configuration lacks the key or provider that {detail} was written with. ?? The encryption configuration lacks the key or provider that an object was written with.",
+    unknown: "A list stops at the first such object, so there may be more. Most of the records are the server's own retries.",
+    next_step: "On the control-plane node, find the configuration and put the old key back, after the new one. Without that key the object cannot be read again.",
+    command: "sudo grep -n encryption-provider-config /etc/kubernetes/manifests/kube-apiserver.yaml",
+    causes: Some(&KEYS),
+    ..ADVICE
+};

@@ -1,0 +1,153 @@
+//! The log and the view, packed into the part of a link after `#`, which browsers send to no server.
+//!
+//! The form is `log.VERSION.DATA`. In version 1, DATA is base64url of a zlib stream, whose checksum shows a cut. The
+//! stream holds one line of JSON, the [`Head`], and then the log's text. A saved page holds the same.
+//!
+//! A link must open in every later release. A field may be added with a default. Any other change needs a new
+//! version, an upgrader in [`open`], and a link of that version in `tests/links/`.
+
+use std::io::Write;
+
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use flate2::{Compression, write::ZlibEncoder};
+use serde::{Deserialize, Serialize};
+
+use super::Part;
+use crate::{Log, Refusal, limits, report::Clean, time::Time, words};
+
+const PREFIX: &str = "log.";
+const VERSION: u32 = 1;
+
+/// How many characters fit where.
+const ROOM: [(usize, &str); 3] = [(4_000, "a chat message"), (65_000, "an issue tracker"), (1_000_000, "a browser")];
+
+#[derive(Serialize, Deserialize)]
+struct Head {
+    name: String,
+    /// When the sender's page assumed the year, so that the receiver's assumes the same.
+    now: Option<Time>,
+    view: View,
+}
+
+/// What the sender was looking at.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct View {
+    /// The times at the timeline's edges, if it is zoomed.
+    pub window: Option<(Time, Time)>,
+    pub linear: bool,
+    pub selection: Option<Selection>,
+    pub search: Search,
+    pub filter: Filter,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Selection {
+    /// The entry that the log list shows. It also says which finding, phase or product is meant.
+    pub entry: u32,
+    pub topic: Topic,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Topic {
+    Record,
+    /// By its id.
+    Finding(String),
+    /// By its title.
+    Phase(String),
+    Run,
+    Product,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Search {
+    pub text: String,
+    pub regex: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Filter {
+    /// Info, warnings and errors.
+    pub hidden: [bool; 3],
+    pub hide_routine: bool,
+    pub only_hits: bool,
+    /// By its title.
+    pub lane: Option<String>,
+    pub range: Option<(Time, Time)>,
+    /// Sources are numbered anew when a link is read.
+    pub source: Option<u16>,
+}
+
+/// The text after `#`. With a range, only that part of the log goes in.
+pub(crate) fn pack(log: &Log, range: Option<(Time, Time)>, mut view: View, clean: Clean) -> Result<String, Refusal> {
+    let part = Part { range, entry: view.selection.as_ref().map(|selection| selection.entry) };
+    let held = (0..).zip(&log.entries.all).filter(|(_, entry)| part.holds(entry));
+    match held.map(|(id, _)| log.text(id).len() + 1).sum() {
+        0 => return Err(Refusal::new("The selected range holds no record.", "Select a wider one.")),
+        size if size > limits::SHARED_BYTES * 9 / 10 => return Err(too_large("Select a range on the timeline's ruler, and share only that.")),
+        _ => {}
+    }
+    let extract = super::extract(log, part, clean);
+    view.selection = view.selection.zip(extract.position).map(|(selection, entry)| Selection { entry, ..selection });
+    (view.search.text, view.filter.source) = (clean(&view.search.text), None);
+    let head = Head { name: clean(&words::list(&log.notes.files, 2)), now: log.assumed_from, view };
+
+    let mut packed = ZlibEncoder::new(Vec::new(), if extract.text.len() < 8 << 20 { Compression::best() } else { Compression::fast() });
+    serde_json::to_writer(&mut packed, &head).map_err(std::io::Error::from)?;
+    packed.write_all(b"\n").and_then(|()| packed.write_all(extract.text.as_bytes()))?;
+    Ok(format!("{PREFIX}{VERSION}.{}", URL_SAFE_NO_PAD.encode(packed.finish()?)))
+}
+
+pub(crate) fn to_page(page: &str, packed: &str) -> String {
+    format!("{}#{packed}", page.split('#').next().unwrap_or(page))
+}
+
+/// The places for which a link of this length is too long, the roomiest last.
+pub(crate) fn too_long_for(length: usize) -> impl Iterator<Item = &'static str> {
+    ROOM.into_iter().filter(move |&(room, _)| length > room).map(|(_, place)| place)
+}
+
+/// The packed log in a link or a fragment, if it is one. Mail clients break long lines, so white space is ignored.
+#[cfg(any(test, fuzzing, feature = "web"))]
+pub(crate) fn find(text: &str) -> Option<&str> {
+    let text = text.trim().trim_start_matches('<').trim_end_matches('>');
+    let packed = text.split_once('#').filter(|(page, _)| !page.contains(char::is_whitespace)).map_or(text, |(_, packed)| packed);
+    packed.strip_prefix(PREFIX).filter(|rest| rest.starts_with(|char: char| char.is_ascii_digit())).map(|_| packed)
+}
+
+#[cfg(any(test, fuzzing, feature = "web"))]
+pub(crate) fn open(link: &str) -> Result<(Log, View), Refusal> {
+    use std::io::Read;
+
+    let cut_short = || Refusal::new("This link was cut short or changed on its way, as chat and mail programs do to long links.", "Ask the sender for a saved page, or for a link to a shorter range.");
+    let (version, data) = find(link).and_then(|packed| packed[PREFIX.len()..].split_once('.')).ok_or_else(cut_short)?;
+    if version.parse::<u32>().ok().is_none_or(|version| version > VERSION) {
+        return Err(Refusal::new("This link was made by a newer version of klogline.", "Reload the page, or open the link in an up-to-date copy."));
+    }
+    let packed = URL_SAFE_NO_PAD.decode(data.split_ascii_whitespace().collect::<String>()).map_err(|_| cut_short())?;
+    let mut unpacked = Vec::new();
+    flate2::bufread::ZlibDecoder::new(&packed[..]).take(limits::SHARED_BYTES as u64 + 1).read_to_end(&mut unpacked).map_err(|_| cut_short())?;
+    if unpacked.len() > limits::SHARED_BYTES {
+        return Err(too_large("Ask the sender for the log as a file."));
+    }
+    let (head, text) = unpacked.split_at(memchr::memchr(b'\n', &unpacked).ok_or_else(cut_short)?);
+    let Head { name, now, mut view } = serde_json::from_slice(head).map_err(|_| cut_short())?;
+
+    let mut reader = crate::Reader::keeping_text();
+    reader.read_extract(&words::shorten(&name, 200), &text[1..])?;
+    // A link is as untrusted as a log.
+    let is_time = |time: &Time| (0..1 << 53).contains(time);
+    let log = reader.finish_at(now.filter(is_time).unwrap_or_else(crate::now))?;
+    let is_range = |(from, to): &(Time, Time)| is_time(from) && is_time(to) && from <= to;
+    (view.window, view.filter.range, view.filter.source) = (view.window.filter(is_range), view.filter.range.filter(is_range), None);
+    view.selection = view.selection.filter(|selection| (selection.entry as usize) < log.entries.all.len());
+    Ok((log, view))
+}
+
+fn too_large(next_step: &str) -> Refusal {
+    let limit = words::bytes(limits::SHARED_BYTES as u64);
+    Refusal::new(format!("The log is too large: a link or a saved page unpacks to at most {limit}."), next_step)
+}

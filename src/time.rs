@@ -1,0 +1,129 @@
+//! Times on the log's own clock. Nothing here knows a zone.
+
+use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, Timelike};
+
+/// Microseconds since 1970 on the log's clock, or a length of time.
+pub(crate) type Time = i64;
+
+pub(crate) const MILLISECOND: Time = 1_000;
+pub(crate) const SECOND: Time = 1_000_000;
+pub(crate) const MINUTE: Time = 60 * SECOND;
+pub(crate) const HOUR: Time = 60 * MINUTE;
+pub(crate) const DAY: Time = 24 * HOUR;
+
+pub(crate) const MONTHS: [&str; 12] =
+    ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+const DAYS_BEFORE: [u32; 13] = [0, 31, 60, 91, 121, 152, 182, 213, 244, 274, 305, 335, 366];
+
+/// The start of a day as a *yearless* time: since New Year, in a year that has 29 February.
+///
+/// klog gives no year, so entries carry such times until `analysis::years` has placed them.
+pub(crate) fn yearless(month: u32, day: u32) -> Option<Time> {
+    let before = *DAYS_BEFORE.get(month.checked_sub(1)? as usize)?;
+    (day >= 1 && before + day <= *DAYS_BEFORE.get(month as usize)?).then(|| Time::from(before + day - 1) * DAY)
+}
+
+pub(crate) fn without_year(time: Time) -> Time {
+    let date = civil(time);
+    yearless(date.month(), date.day()).unwrap_or(0) + time.rem_euclid(DAY)
+}
+
+/// A yearless time in the given year. There is none for 29 February of a common year.
+pub(crate) fn in_year(yearless: Time, year: i32) -> Option<Time> {
+    let date = NaiveDate::from_yo_opt(2000, (yearless / DAY) as u32 + 1)?.with_year(year)?;
+    Some(midnight(date) + yearless % DAY)
+}
+
+pub(crate) fn midnight(date: NaiveDate) -> Time {
+    date.and_time(chrono::NaiveTime::MIN).and_utc().timestamp_micros()
+}
+
+pub(crate) fn civil(time: Time) -> NaiveDateTime {
+    DateTime::from_timestamp_micros(time).unwrap_or_default().naive_utc()
+}
+
+/// The day that a text starts with, as `2026-04-13` or `2026/04/13`.
+pub(crate) fn leading_date(text: &str) -> Option<Time> {
+    let bytes = text.as_bytes().get(..10)?;
+    if !matches!((bytes[4], bytes[7]), (b'-', b'-') | (b'/', b'/')) {
+        return None;
+    }
+    date(digits(&bytes[..4])?, digits(&bytes[5..7])?, digits(&bytes[8..])?)
+}
+
+/// Dates outside the life of Kubernetes are placeholders, or a clock that was never set.
+pub(crate) fn date(year: u32, month: u32, day: u32) -> Option<Time> {
+    NaiveDate::from_ymd_opt(year as i32, month, day).filter(|_| (2000..2200).contains(&year)).map(midnight)
+}
+
+/// An epoch time in seconds, milliseconds, microseconds or nanoseconds, told apart by its size.
+pub(crate) fn from_epoch(number: f64) -> Option<Time> {
+    let plausible = 946e12..7e15;
+    [1e6, 1e3, 1.0, 1e-3].into_iter().map(|scale| number * scale).find(|it| plausible.contains(it)).map(|it| it.round() as Time)
+}
+
+/// `hh:mm:ss` with any fraction: the time of day, and how many bytes it took.
+pub(crate) fn leading_clock(bytes: &[u8]) -> Option<(Time, usize)> {
+    let head = bytes.first_chunk::<8>().filter(|head| head[2] == b':' && head[5] == b':')?;
+    let (hour, minute, second) = (digits(&head[..2])?, digits(&head[3..5])?, digits(&head[6..])?);
+    if hour > 23 || minute > 59 || second > 59 {
+        return None;
+    }
+    let (mut time, mut end) = (Time::from(hour * 3600 + minute * 60 + second) * SECOND, 8);
+    if bytes.get(end) == Some(&b'.') {
+        end += 1;
+        let mut place = 100_000u32;
+        while let Some(digit @ b'0'..=b'9') = bytes.get(end) {
+            time += Time::from(u32::from(digit - b'0') * place);
+            place /= 10;
+            end += 1;
+        }
+    }
+    Some((time, end))
+}
+
+fn digits(bytes: &[u8]) -> Option<u32> {
+    bytes.iter().try_fold(0, |sum, byte| byte.is_ascii_digit().then(|| sum * 10 + u32::from(byte - b'0')))
+}
+
+/// `2026-04-13T21:10:58.224673`
+pub(crate) fn iso(time: Time) -> String {
+    let at = civil(time);
+    format!("{:04}-{:02}-{:02}T{}", at.year(), at.month(), at.day(), clock(time, 6))
+}
+
+/// `21:10:58`, with that many digits of the second's fraction.
+pub(crate) fn clock(time: Time, places: usize) -> String {
+    let at = civil(time);
+    let mut text = format!("{:02}:{:02}:{:02}.{:06}", at.hour(), at.minute(), at.second(), time.rem_euclid(SECOND));
+    text.truncate(if places == 0 { 8 } else { 9 + places });
+    text
+}
+
+/// `13 Apr`
+pub(crate) fn day(time: Time) -> String {
+    let at = civil(time);
+    format!("{} {}", at.day(), MONTHS[at.month0() as usize])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_leap_day_has_no_place_in_a_common_year() {
+        let leap_day = yearless(2, 29).unwrap();
+        assert_eq!(in_year(leap_day, 2025), None);
+        assert_eq!(iso(in_year(leap_day + HOUR, 2024).unwrap()), "2024-02-29T01:00:00.000000");
+        assert_eq!(iso(in_year(yearless(3, 1).unwrap(), 2025).unwrap()), "2025-03-01T00:00:00.000000");
+        assert_eq!((yearless(2, 30), yearless(13, 1), yearless(0, 1)), (None, None, None));
+    }
+
+    #[test]
+    fn epochs_are_told_apart_by_size() {
+        for number in [1648546681.5, 1648546681500.0, 1648546681500000.0, 1.6485466815e18] {
+            assert_eq!(iso(from_epoch(number).unwrap()), "2022-03-29T09:38:01.500000");
+        }
+        assert_eq!(from_epoch(812.0), None);
+    }
+}
