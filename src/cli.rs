@@ -113,18 +113,18 @@ impl Arguments {
             let read = |path: &PathBuf| Ok((name(path), self.read(std::slice::from_ref(path), unopened)?));
             let logs = self.files.iter().map(read).collect::<Result<Vec<_>, Refusal>>()?;
             let comparison = compare::of(&logs)?;
-            print(&if self.json { report::comparison_json(&comparison) } else { report::text::comparison(&comparison) }, !self.json)?;
+            print(&if self.json { report::json::comparison(&comparison) } else { report::text::comparison(&comparison) }, !self.json)?;
             return Ok(logs.iter().any(|(_, log)| fails(log)));
         }
 
         let log = self.read(&self.files, unopened)?;
         log.notes.unreadable.iter().for_each(complain);
-        let redactor = (self.redact || self.link.is_some() && !self.no_redact).then(|| Redactor::new(&log, &self.redact_word));
+        let redactor = (self.redact || self.link.is_some() && !self.no_redact).then(|| Redactor::new(&log, share::Part::default(), &self.redact_word));
         let clean = |text: &str| redactor.as_ref().map_or_else(|| text.into(), |redactor| redactor.redact(text));
         let output = match &self.link {
             Some(page) => format!("{}\n", link::to_page(page, &link::pack(&log, None, link::View::default(), &clean)?)),
-            None if self.json => report::json(&log, redactor.is_some().then_some(&clean)),
-            None if self.markdown => report::markdown(&log, &clean),
+            None if self.json => report::json::report(&log, redactor.is_some().then_some(&clean)),
+            None if self.markdown => report::markdown::report(&log, &clean),
             None if self.redact => share::extract(&log, share::Part::default(), &clean).text,
             None => return print(&report::text::report(&log), true).map(|()| fails(&log)),
         };

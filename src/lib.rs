@@ -14,6 +14,8 @@
 //! a browser, and only `cli` a terminal. `docs/architecture.md` has the rest.
 
 #![warn(missing_docs)]
+// Each program uses a part of the library. Dead code shows in the native build with all features, which has them all.
+#![cfg_attr(any(not(feature = "web"), target_arch = "wasm32"), allow(dead_code))]
 
 mod analysis;
 #[cfg(not(target_arch = "wasm32"))]
@@ -30,7 +32,6 @@ mod share;
 #[cfg(all(test, not(target_arch = "wasm32")))]
 mod testing;
 mod time;
-#[cfg(feature = "web")]
 mod view;
 mod words;
 #[cfg(feature = "web")]

@@ -1,0 +1,29 @@
+//! Logs for the tests inside the crate.
+
+use std::fs;
+
+use crate::{Log, Reader, time};
+
+const LOGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/logs");
+
+pub(crate) fn recording(name: &str) -> String {
+    fs::read_to_string(format!("{LOGS}/recorded/{name}.log")).unwrap()
+}
+
+pub(crate) fn recordings() -> Vec<(String, String)> {
+    let names = fs::read_dir(format!("{LOGS}/recorded")).unwrap().map(|file| file.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned());
+    let mut all: Vec<_> = names.map(|name| (name.clone(), recording(&name))).collect();
+    all.sort();
+    all
+}
+
+/// The last day of the year in which the recordings were made.
+pub(crate) fn now() -> time::Time {
+    time::date(2026, 12, 31).unwrap()
+}
+
+pub(crate) fn read(text: &str) -> Log {
+    let mut reader = Reader::keeping_text();
+    reader.read("log", text.as_bytes()).unwrap();
+    reader.finish_at(now()).unwrap()
+}

@@ -70,14 +70,12 @@ impl Log {
     }
 
     /// The sources that have a start of their own.
-    #[cfg(feature = "web")]
     pub(crate) fn comparable(&self) -> Vec<u16> {
         let sources: std::collections::BTreeSet<_> = self.runs.all.iter().filter_map(|run| Some(self.entries.get(run.start?).source)).collect();
         sources.into_iter().collect()
     }
 
     /// Compares the sources of this log, as if each had been read by itself.
-    #[cfg(feature = "web")]
     pub(crate) fn compare_sources(&self) -> Result<Comparison, Refusal> {
         let alone = |source: u16| {
             let crate::record::Entries { all, sources, values, traces } = &self.entries;

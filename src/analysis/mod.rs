@@ -174,16 +174,25 @@ impl Log {
         self.entries.get(id).is(Entry::RECORD).then(|| self.records_before[stride] as usize + since)
     }
 
-    /// `line 181`, or `record 12` where one line holds many, with the file's name where there are several.
-    pub(crate) fn citation(&self, id: EntryId) -> String {
+    /// The record with this number, or the last one.
+    pub(crate) fn record_at(&self, number: usize) -> EntryId {
+        let stride = self.records_before.partition_point(|&before| (before as usize) < number).saturating_sub(1);
+        let mut records = (stride * STRIDE..self.entries.all.len()).filter(|&at| self.entries.all[at].is(Entry::RECORD));
+        records.nth(number.saturating_sub(self.records_before[stride] as usize + 1)).unwrap_or(self.entries.all.len() - 1) as EntryId
+    }
+
+    /// The number that cites an entry: its line, or else, with `true`, its record's where one line holds many.
+    pub(crate) fn number(&self, id: EntryId) -> (u32, bool) {
         let entry = self.entries.get(id);
-        let shares_line = |other: Option<EntryId>| {
-            other.and_then(|it| self.entries.all.get(it as usize)).is_some_and(|it| it.line == entry.line && it.source == entry.source)
-        };
-        let place = match self.record_number(id).filter(|_| shares_line(id.checked_sub(1)) || shares_line(Some(id + 1))) {
-            Some(number) => format!("record {number}"),
-            None => format!("line {}", entry.line),
-        };
+        let near = &self.entries.all[id.saturating_sub(2) as usize..self.entries.all.len().min(id as usize + 3)];
+        let is_flat = near.iter().filter(|other| other.line == entry.line && other.source == entry.source).count() >= 3;
+        is_flat.then(|| self.record_number(id)).flatten().map_or((entry.line, false), |number| (number as u32, true))
+    }
+
+    /// `line 181` or `record 12`, with the file's name where there are several.
+    pub(crate) fn citation(&self, id: EntryId) -> String {
+        let (number, is_record) = self.number(id);
+        let place = format!("{} {number}", if is_record { "record" } else { "line" });
         let file = &self.source_of(id).file;
         if self.entries.sources.iter().any(|other| other.has_entries && other.file != *file) { format!("{file}, {place}") } else { place }
     }

@@ -21,7 +21,6 @@ pub(crate) struct Runs {
 
 #[derive(Default)]
 pub(crate) struct Run {
-    pub server: u16,
     pub first: EntryId,
     pub last: EntryId,
     pub version: Option<String>,
@@ -48,6 +47,8 @@ pub(crate) struct Run {
     pub logs_traces: bool,
     address: String,
     has_advertised: bool,
+    /// The time of its first record that is not about its flags.
+    busy_since: Option<Time>,
     /// Controllers that stopped in a row: the first of them, the last, and how many.
     stopping: Option<(EntryId, EntryId, usize)>,
 }
@@ -103,10 +104,7 @@ impl Runs {
     pub fn of(entries: &Entries, servers: &[u16]) -> Self {
         let mut runs = Self { all: Vec::new(), by_server: vec![Vec::new(); servers.len()], servers: servers.into() };
         for (id, entry) in (0..).zip(&entries.all) {
-            let (server, mark) = (servers[usize::from(entry.source)], entry.mark());
-            // A milestone needs a time. Only the ends of a process and its first words come without one.
-            let counts = entry.is(Entry::TIMED) || mark.ends_process() || matches!(mark, Mark::Gap | Mark::Preamble);
-            let mark = if counts { mark } else { Mark::None };
+            let (server, mark) = (servers[usize::from(entry.source)], milestone(entry));
             let current = runs.by_server[usize::from(server)].last().copied();
             let index = match current.filter(|&index| !runs.all[index].is_over_at(entries, entry, mark)) {
                 Some(index) => index,
@@ -122,20 +120,27 @@ impl Runs {
 
     fn begin(&mut self, entries: &Entries, server: u16, before: Option<usize>, id: EntryId) -> usize {
         let index = self.all.len();
-        let mut first = id;
+        let (mut first, next) = (id, entries.get(id));
         if let Some(before) = before.map(|before| &mut self.all[before]) {
-            // No process starts this soon after another's last words, so unknown records here are the new one's.
-            let is_preamble = |other: &Entry| {
-                other.source == entries.get(id).source && other.rule == rules::NONE && other.own_time().is_some_and(|time| entries.get(id).time - time < 100 * MILLISECOND)
+            // A process remarks on its flags before it names itself. And none starts within 100 ms of another's last
+            // words, so unknown records that close are the new one's too.
+            let is_preamble = |other: &Entry| match other.mark() {
+                _ if other.source != next.source => false,
+                Mark::Preamble | Mark::Flag => !other.is(Entry::TIMED) || next.time - other.time < 5 * SECOND,
+                _ => other.rule == rules::NONE && other.own_time().zip(next.own_time()).is_some_and(|(a, b)| b - a < 100 * MILLISECOND),
             };
-            while before.last == first - 1 && before.last > before.first && entries.get(id).is(Entry::TIMED) && is_preamble(entries.get(before.last)) {
+            while before.last == first - 1 && before.last > before.first && is_preamble(entries.get(before.last)) {
                 (first, before.last) = (first - 1, before.last - 1);
-                before.end = Some(before.last).filter(|&last| entries.get(last).is(Entry::TIMED)).or(before.end);
+            }
+            if before.end >= Some(first) {
+                before.end = (before.first..first).rfind(|&it| entries.get(it).is(Entry::TIMED));
             }
             before.next = Some(index);
         }
+        let mut run = Run { first, last: first, ..Run::default() };
+        (first..id).for_each(|earlier| run.add(entries, earlier, milestone(entries.get(earlier))));
         self.by_server[usize::from(server)].push(index);
-        self.all.push(Run { server, first, last: first, ..Run::default() });
+        self.all.push(run);
         index
     }
 
@@ -151,6 +156,15 @@ impl Runs {
     /// How many servers have runs.
     pub fn server_count(&self) -> usize {
         self.by_server.iter().filter(|runs| !runs.is_empty()).count()
+    }
+}
+
+/// A milestone needs a time. Only the ends of a process, and its first words, come without one.
+fn milestone(entry: &Entry) -> Mark {
+    match entry.mark() {
+        mark @ (Mark::Exit | Mark::Panic | Mark::Gap | Mark::Preamble) => mark,
+        mark if entry.is(Entry::TIMED) => mark,
+        _ => Mark::None,
     }
 }
 
@@ -183,12 +197,10 @@ impl Run {
     fn is_over_at(&self, entries: &Entries, entry: &Entry, mark: Mark) -> bool {
         let has_ended = self.exit.is_some() || self.shutdown.is_some();
         let is_under_way = || {
-            let has_earlier_records = self.start.is_none() && self.end.is_some() && entry.time - entries.get(self.first).time > SECOND;
+            let has_earlier_records = self.start.is_none() && self.busy_since.is_some_and(|since| entry.time - since > SECOND);
             has_ended || self.version.is_some() || self.reconciler.is_some() || self.serving.is_some() || has_earlier_records
         };
         match mark {
-            // The flags and remarks on them come after `Version:` in some releases, and before it in others.
-            Mark::Preamble | Mark::Flag => has_ended || self.serving.is_some() || self.version.is_none() && is_under_way(),
             Mark::Advertise => self.has_advertised || is_under_way(),
             Mark::Version => is_under_way(),
             Mark::Reconciler => has_ended && self.version.is_none() || self.reconciler.is_some() || self.serving.is_some() || self.exit.is_some(),
@@ -196,7 +208,7 @@ impl Run {
             // A second goroutine can panic too, and both lines can tell of one error.
             Mark::Exit if !entry.is(Entry::TIMED) => {
                 let is_bad_flag = entries.captured(entry).cause == "bad_flag";
-                self.exit.is_some() || is_bad_flag && (is_under_way() || self.start.is_none() && self.end.is_some())
+                self.exit.is_some() || is_bad_flag && (is_under_way() || self.start.is_none() && self.busy_since.is_some())
             }
             Mark::Exit => self.exit.is_some_and(|exit| entry.time - entries.get(exit).time > SECOND),
             _ => false,
@@ -209,6 +221,9 @@ impl Run {
         self.last = id;
         if entry.is(Entry::TIMED) {
             self.end = Some(id);
+            if self.busy_since.is_none() && !matches!(mark, Mark::Preamble | Mark::Flag) {
+                self.busy_since = Some(entry.time);
+            }
         }
         let captured = || entries.captured(entry);
         let is_starting = self.serving.is_some() && self.shutdown.is_none();
@@ -217,12 +232,12 @@ impl Run {
                 self.has_gap = true;
                 self.has_gap_in_bootstrap |= self.serving.is_some() && self.priority_classes.is_none();
             }
-            Mark::Flag | Mark::Advertise | Mark::Version => {
+            Mark::Flag => self.logs_traces |= captured().subject == "v" && captured().detail.parse::<u32>().is_ok_and(|level| level >= 2),
+            Mark::Advertise | Mark::Version => {
                 self.start = self.start.or_else(|| (self.first..=id).find(|&it| entries.get(it).is(Entry::TIMED) && entries.get(it).source == entry.source));
                 match (mark, captured()) {
                     (Mark::Version, it) => self.version = Some(it.subject.into()),
-                    (Mark::Advertise, it) => (self.address, self.has_advertised) = (it.subject.into(), true),
-                    (_, it) => self.logs_traces |= it.subject == "v" && it.detail.parse::<u32>().is_ok_and(|level| level >= 2),
+                    (_, it) => (self.address, self.has_advertised) = (it.subject.into(), true),
                 }
             }
             Mark::Reconciler => self.reconciler = Some(id),

@@ -17,7 +17,6 @@ pub(crate) struct Card {
     pub title: &'static str,
     pub text: String,
     /// The entry that shows it best.
-    #[cfg_attr(not(feature = "web"), expect(dead_code))]
     pub entry: Option<EntryId>,
 }
 
@@ -103,6 +102,29 @@ impl Log {
             _ => format!(" No rule knows {}, in {}.", words::count(unknown, "warning(s) or error(s)"), words::count(self.unknown.len(), "pattern")),
         };
         format!("{} of {} understood.{rest}", words::number(self.understood), words::count(self.records(), "record"))
+    }
+
+    /// The timeline as text, in order.
+    pub(crate) fn events(&self) -> Vec<(EntryId, String)> {
+    let mut events: Vec<(EntryId, String)> = Vec::new();
+    for run in &self.runs.all {
+        let source = if self.runs.server_count() > 1 { format!("{}: ", self.source_of(run.first).name()) } else { String::new() };
+        let length = |start, end| words::duration(self.time(end) - self.time(start));
+        events.extend(run.phases.iter().map(|it| (it.start, format!("{source}{} {}", it.name.title(), length(it.start, it.end)))));
+        events.push((run.last, format!("{source}End of the run: {}", self.describe_run(run))));
+    }
+    for (product, groups) in self.products() {
+        let verb = match groups[0].origin {
+            Origin::Installed => "CRDs installed",
+            Origin::Aggregated => "Aggregated API",
+            Origin::Used => "First write to",
+            _ => "API group changed",
+        };
+        events.push((groups[0].first, format!("{verb}: {product}")));
+    }
+    events.extend(self.webhooks.iter().filter_map(|hook| Some((hook.failures().min()?, format!("Webhook {}: {}", hook.name, self.describe_webhook(hook))))));
+    events.sort_by_key(|event| event.0);
+        events
     }
 
     fn start_card(&self) -> (String, Option<EntryId>) {

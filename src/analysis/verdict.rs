@@ -17,6 +17,13 @@ pub(super) fn of(log: &Log) -> String {
     let is_excerpt = log.runs.all.iter().all(Run::is_excerpt);
     let roots = |level| -> Vec<(usize, &Finding)> { log.findings.iter().enumerate().filter(|(_, it)| it.level == level && it.caused_by.is_none()).collect() };
     let (problems, notices) = (roots(Level::Problem), roots(Level::Notice));
+    let mut failed: Vec<_> = log.findings.iter().filter(|finding| finding.id == stop::START_FAILED.id).collect();
+    if failed.len() > 1 && log.runs.all.iter().all(|run| run.started().is_none()) {
+        failed.sort_by_key(|finding| finding.last());
+        let reasons = failed.iter().map(|finding| finding.title.split_once(": ").map_or("", |(_, reason)| reason));
+        let reasons: Vec<_> = reasons.skip(failed.len().saturating_sub(4)).collect();
+        return format!("The server failed to start {}: {}.", words::times(failed.iter().map(|it| it.count).sum()), reasons.join(", then "));
+    }
     if !problems.is_empty() {
         return format!("{}.", capitalise(&clauses(log, &problems, "problem")));
     }
@@ -76,13 +83,13 @@ fn clause(log: &Log, alike: &[(usize, &Finding)]) -> String {
             Some(names) if names.len() == 1 => format!("{calls} failed open while {} was installing, and blocked nothing", names[0]),
             Some(names) if names.len() == 2 => format!("{calls} failed open while {} were installing, and blocked nothing", words::list(names, 2)),
             Some(names) => format!("{calls} failed open while {} operators were installing, and blocked nothing", names.len()),
-            None if alike.len() == 1 => format!("{}, so {} skipped it", lower(&first.title), words::count(total, "request")),
+            None if alike.len() == 1 => format!("{} in {}, which blocked nothing", aside(&first.title), words::count(total, "call")),
             None => format!("{calls} failed open, so requests skipped {}", words::count(subjects.len(), "webhook")),
         };
     }
     if first.id == webhook::FAILED_CLOSED.id {
         return match alike.len() {
-            1 => format!("{}, so {} rejected", lower(&first.title), if total == 1 { "a request was" } else { "requests were" }),
+            1 => format!("{}, so {} rejected", aside(&first.title), if total == 1 { "a request was" } else { "requests were" }),
             _ if subjects.len() == 1 => format!("webhook {} failed closed in {} episodes, so requests were rejected", subjects[0], alike.len()),
             _ => format!("{} failed closed in {}, so requests were rejected", words::count(subjects.len(), "webhook"), words::count(total, "call")),
         };
@@ -90,7 +97,7 @@ fn clause(log: &Log, alike: &[(usize, &Finding)]) -> String {
 
     let effects: Vec<_> = log.findings.iter().filter(|finding| finding.caused_by == Some(index)).collect();
     let timed_out: usize = effects.iter().filter(|it| it.id == requests::TIMED_OUT.id).map(|it| it.count).sum();
-    let mut clause = lower(&first.title);
+    let mut clause = if effects.is_empty() { lower(&first.title) } else { aside(&first.title) };
     if first.id == storage::UNREACHABLE.id && first.span.1 - first.span.0 >= crate::time::SECOND {
         clause = clause.replacen("out of reach", &format!("out of reach for at least {}", words::duration(first.span.1 - first.span.0)), 1);
     }
@@ -103,9 +110,13 @@ fn clause(log: &Log, alike: &[(usize, &Finding)]) -> String {
     }
     match alike.len() - 1 {
         0 => clause,
-        others if first.id == stop::START_FAILED.id => format!("{clause} (other starts failed in {})", words::count(others, "other way")),
         others => format!("{clause} (and {} like it)", words::count(others, "more episode")),
     }
+}
+
+/// A title whose sentence goes on: `a: b` becomes `a (b)`.
+fn aside(title: &str) -> String {
+    lower(&title.split_once(": ").map_or(title.into(), |(what, why)| format!("{what} ({why})")))
 }
 
 fn lower(title: &str) -> String {

@@ -45,7 +45,6 @@ impl Lines {
     }
 
     /// For text that was unwrapped and repaired once already, and is all the apiserver's.
-    #[cfg(any(test, fuzzing, feature = "web"))]
     pub fn of_extract(name: &str) -> Self {
         let mut peeler = Peeler::new(name, false);
         peeler.section.component = crate::record::component::Component::Apiserver;

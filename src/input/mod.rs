@@ -105,7 +105,6 @@ impl Reader {
     }
 
     /// Reads what [`crate::share::extract`] wrote, which is known to be the apiserver's.
-    #[cfg(any(test, fuzzing, feature = "web"))]
     pub(crate) fn read_extract(&mut self, name: &str, mut text: &[u8]) -> Result<(), Refusal> {
         self.file(name, |_, sink| archive::text(&mut text, lines::Lines::of_extract(name), sink))
     }
@@ -142,7 +141,6 @@ impl Reader {
 }
 
 /// The way in for a browser's stream, which cannot be waited for inside a `Read`.
-#[cfg_attr(not(any(test, feature = "web")), expect(dead_code))]
 impl Reader {
     /// Whether a file that begins with these [`SAMPLE_BYTES`] can be pushed.
     pub(crate) fn is_plain_text(head: &[u8]) -> bool {

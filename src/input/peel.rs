@@ -16,6 +16,7 @@ use crate::{
     record::{
         SourceId,
         component::{ANOTHER, Component},
+        group,
         header::{self, Header},
         json, message, trace,
     },
@@ -150,7 +151,9 @@ impl Peeler {
 
     fn deliver(&mut self, text: &str, line: u32, origin: &Origin, sink: &mut Sink) -> Result<(), Refusal> {
         let text = text.trim_ascii_end();
-        let Some(source) = self.source(origin, text, sink)? else { return Ok(()) };
+        // Whoever cuts lines out does not give the `...` their prefix.
+        let recent = self.recent.as_ref().map(|recent| recent.1).filter(|_| origin.label.is_empty() && group::is_gap(text.trim_ascii_start()));
+        let Some(source) = (if recent.is_some() { recent } else { self.source(origin, text, sink)? }) else { return Ok(()) };
         let mut start = 0;
         for end in split::starts(text, self.flat) {
             sink.grouper.line(source, line, self.without_next_prefix(&text[start..end]))?;

@@ -65,7 +65,7 @@ impl Grouper {
             return Ok(());
         }
         let is_json = json::starts(trimmed);
-        let is_gap = !is_json && trimmed.len() < 140 && !trimmed.starts_with(|char: char| char.is_alphanumeric() || char == '"') && GAP.is_match(trimmed);
+        let is_gap = is_gap(trimmed);
         if !open.text.is_empty() && !is_json && !is_gap && open.is_continued_by(text) {
             if open.text.len() > STACK_BYTES && text.starts_with("goroutine ") {
                 return self.record(source, line, text, None);
@@ -139,6 +139,10 @@ impl Open {
         const STARTS: [&str; 12] = [" ", "\t", "}", "[-]", "[+]", ", Header:", "> ", "goroutine ", "created by ", "[signal ", "Impacted events:", "logging error output:"];
         (in_step || STARTS.iter().any(|start| line.starts_with(start)) || line == ">" || is_stack_frame(line)) && header::cut(line).is_none()
     }
+}
+
+pub(crate) fn is_gap(line: &str) -> bool {
+    line.len() < 140 && line.starts_with(['.', '…', '⋮', '[', '(', '<', '-']) && !line.starts_with("[-]") && GAP.is_match(line)
 }
 
 /// `k8s.io/apiserver/pkg/audit.EncodeEvent(0xc0719a4d80)`

@@ -10,11 +10,6 @@ pub(crate) fn unwrapped(message: &str) -> Cow<'_, str> {
     message.strip_prefix("\"Unhandled Error\" err=").map_or(message.into(), |rest| value(rest).0)
 }
 
-/// The value of one key, wherever it stands.
-pub(crate) fn field<'a>(message: &'a str, key: &str) -> Option<Cow<'a, str>> {
-    fields(message).into_iter().find(|(name, _)| *name == key).map(|(_, value)| value)
-}
-
 /// The pairs of a structured message. A printf-style message has none.
 pub(crate) fn fields(message: &str) -> Vec<(&str, Cow<'_, str>)> {
     let mut pairs = Vec::new();

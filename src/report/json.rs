@@ -166,7 +166,6 @@ fn finding(log: &Log, finding: &Finding) -> Value {
     })
 }
 
-#[cfg(not(target_arch = "wasm32"))]
 pub(crate) fn comparison(comparison: &crate::analysis::compare::Comparison) -> String {
     let seconds = |offset: &Option<time::Time>| offset.map(|offset| offset as f64 / time::SECOND as f64);
     let milestones = comparison.milestones.iter().map(|it| json!({"name": it.name, "offsets_s": it.offsets.iter().map(seconds).collect::<Vec<_>>()}));

@@ -4,8 +4,7 @@ use std::fmt::Write;
 
 use crate::{
     Log,
-    analysis::{compare::Comparison, findings::Finding, groups::Origin},
-    record::EntryId,
+    analysis::{compare::Comparison, findings::Finding},
     rules::Level,
     time,
     words::{self, printable},
@@ -64,26 +63,8 @@ fn finding(out: &mut String, log: &Log, finding: &Finding) {
 }
 
 fn timeline(log: &Log) -> Vec<String> {
-    let mut events: Vec<(EntryId, String)> = Vec::new();
-    for run in &log.runs.all {
-        let source = if log.runs.server_count() > 1 { format!("{}: ", log.source_of(run.first).name()) } else { String::new() };
-        let length = |start, end| words::duration(log.time(end) - log.time(start));
-        events.extend(run.phases.iter().map(|it| (it.start, format!("{source}{} {}", it.name.title(), length(it.start, it.end)))));
-        events.push((run.last, format!("{source}End of the run: {}", log.describe_run(run))));
-    }
-    for (product, groups) in log.products() {
-        let verb = match groups[0].origin {
-            Origin::Installed => "CRDs installed",
-            Origin::Aggregated => "Aggregated API",
-            Origin::Used => "First write to",
-            _ => "API group changed",
-        };
-        events.push((groups[0].first, format!("{verb}: {product}")));
-    }
-    events.extend(log.webhooks.iter().filter_map(|hook| Some((hook.failures().min()?, format!("Webhook {}: {}", hook.name, log.describe_webhook(hook))))));
-    events.sort_by_key(|event| event.0);
     let Some((start, _)) = log.span else { return Vec::new() };
-    events.into_iter().map(|(id, text)| format!("{} {:>12}  {text}", time::clock(log.time(id), 3), words::offset(log.time(id) - start))).collect()
+    log.events().into_iter().map(|(id, text)| format!("{} {:>12}  {text}", time::clock(log.time(id), 3), words::offset(log.time(id) - start))).collect()
 }
 
 fn wrap(text: &str, indent: &str) -> String {

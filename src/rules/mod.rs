@@ -68,7 +68,6 @@ pub(crate) struct Rule {
     /// warning or error. `{error}` is not kept. It goes to `refine` and to the advice's table of causes.
     pub patterns: &'static [&'static str],
     /// Shown with every record that the rule matches.
-    #[cfg_attr(not(any(test, feature = "web")), expect(dead_code))]
     pub meaning: &'static str,
     /// Messages that this rule, and no other, must match, each with the subject that it must capture.
     pub samples: &'static [(&'static str, &'static str)],

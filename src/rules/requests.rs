@@ -1,6 +1,6 @@
 //! Requests that timed out or were throttled, and watches that broke.
 
-use super::{ADVICE, Advice, Mark, ROUTINE, RULE, Rule, Until, noise::WHILE_STOPPING, startup};
+use super::{ADVICE, Advice, Mark, ROUTINE, RULE, Rule, Until, causes::{CAUSE, Cause, Causes}, noise::WHILE_STOPPING, startup};
 use crate::record::{trace, values::Captured};
 
 /// `detail` is the resource, where the message has a path.
@@ -87,6 +87,14 @@ pub(super) const RULES: &[Rule] = &[
         ..RULE
     },
     Rule {
+        patterns: &["{}:10250/{error}", "{}error dialing backend: {error}"],
+        meaning: "The server could not reach a kubelet on behalf of a client that asked for logs, exec or a port-forward.",
+        samples: &[(r#"apiserver received an error that is not an metav1.Status: Get "https://10.0.0.7:10250/containerLogs/a/b/c": tls: failed to verify certificate: x509: certificate signed by unknown authority"#, "")],
+        advice: Some(&KUBELET_UNREACHABLE),
+        refine: Some(|_, error| !error.contains("context canceled")),
+        ..RULE
+    },
+    Rule {
         patterns: &["{}storage is (re)initializing"],
         meaning: "A watch cache was still filling, so the request was told to try again.",
         samples: &[("failed to list *v1.Pod: storage is (re)initializing", "")],
@@ -132,6 +140,24 @@ pub(crate) static TIMED_OUT: Advice = Advice {
     unit: "request",
     printed_many_ways: true,
     harmless: Some((Until::Serving, &WHILE_STOPPING)),
+    ..ADVICE
+};
+
+static KUBELET: Causes = Causes::new(&[
+    Cause { name: "x509_expired", needles: &["has expired or is not yet valid"], why: "The kubelet's serving certificate {validity}.", ..CAUSE },
+    Cause { name: "x509", needles: &["x509:"], why: "The kubelet's serving certificate is not trusted, or does not name the node's present address.", ..CAUSE },
+    CAUSE,
+]);
+
+static KUBELET_UNREACHABLE: Advice = Advice {
+    id: "kubelet_unreachable",
+    title: "The server could not reach a kubelet",
+    impact: "`kubectl logs`, exec and port-forward failed for pods on that node.",
+    cause: "The node was down, or a firewall blocks port 10250.",
+    unknown: "The log has the node's address, but not the client.",
+    next_step: "Find the node by the address in the first line, and see whether it is ready.",
+    command: "kubectl get nodes -o wide",
+    causes: Some(&KUBELET),
     ..ADVICE
 };
 

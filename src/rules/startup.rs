@@ -13,7 +13,7 @@ pub(super) const RULES: &[Rule] = &[
         ..RULE
     },
     Rule {
-        patterns: &["calling componentGlobalsRegistry.AddFlags more than once", "Setting GA feature gate", "Setting deprecated feature gate", "AnonymousAuth is not allowed with the AlwaysAllow"],
+        patterns: &["calling componentGlobalsRegistry.AddFlags more than once", "Setting GA feature gate", "Setting deprecated feature gate", "AnonymousAuth is not allowed with the AlwaysAllow", "Use of insecure cipher"],
         meaning: "A remark on the flags, made while they are read.",
         samples: &[("Setting GA feature gate Foo=true. It will be removed in a future release.", "")],
         mark: Mark::Preamble,

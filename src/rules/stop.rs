@@ -235,7 +235,7 @@ pub(crate) static RECOVERED_PANIC: Advice = Advice {
 pub(crate) static UNCLEAN_STOP: Advice = Advice {
     id: "unclean_stop",
     level: Level::Problem,
-    title: "The server restarted with no shutdown logged",
+    title: "A run ended with no shutdown logged",
     impact: "A new process started, and the one before it left no word of stopping. Requests under way then were lost.",
     cause: "Another component in the same process ended it, for the first time on line {note}: {detail}. ?? Something ended the process from outside: the kernel for lack of memory, SIGKILL after a failed probe, or a reboot.",
     unknown: "A kill logs nothing, and lines missing from the capture look the same. The stop came at some time between the two runs.",

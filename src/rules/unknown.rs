@@ -17,7 +17,9 @@ impl Patterns {
     pub fn intern(&mut self, file: &str, message: &str, values: &mut Values) -> ValueId {
         self.shape.clear();
         if self.distinct < limits::PATTERNS {
-            shape(words::first_line(words::head(message, 400)), &mut self.shape);
+            let line = words::first_line(words::head(message, 400));
+            // Half a word at the cut would make a pattern of each length.
+            shape(if line.len() > 390 { line.rsplit_once(' ').map_or(line, |it| it.0) } else { line }, &mut self.shape);
         }
         let before = values.len();
         let subject = if self.shape.is_empty() { "…" } else { &self.shape };
@@ -29,7 +31,7 @@ impl Patterns {
 
 /// Masks the words that hold a digit, a path or a quoted name.
 fn shape(message: &str, out: &mut String) {
-    for word in message.split_ascii_whitespace().take(20) {
+    for word in message.split_ascii_whitespace().take(14) {
         let (key, value) = word.split_once('=').unwrap_or(("", word));
         let is_name = value.matches('"').count() >= 2 && !out.is_empty();
         let varies = is_name || value.bytes().any(|byte| byte.is_ascii_digit() || byte == b'/');

@@ -264,7 +264,7 @@ pub(crate) static FAILED_CLOSED: Advice = Advice {
     id: "webhook_failed_closed",
     level: Level::Problem,
     title: "Webhook {subject} failed closed: {label}",
-    impact: "{count} failed, and each time the request was rejected. If the webhook also gates its own pods, it cannot come back by itself.",
+    impact: "{count} failed, and a failed call rejects its request. If the webhook also gates its own pods, it cannot come back by itself.",
     unknown: "Calls that succeed are not logged. The lines name no object or client, and one request can make several calls.",
     next_step: "Find the configuration that holds the webhook.",
     command: CONFIGURATIONS,
@@ -277,7 +277,7 @@ pub(crate) static FAILED_OPEN: Advice = Advice {
     id: "webhook_failed_open",
     level: Level::Notice,
     title: "Webhook {subject} failed open: {label}",
-    impact: "{count} failed. Each time the request went ahead without the webhook's checks or changes, and none was rejected for it.",
+    impact: "{count} failed. A failed call lets its request go ahead without the webhook's checks or changes, so nothing was blocked.",
     ..FAILED_CLOSED
 };
 

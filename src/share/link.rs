@@ -111,14 +111,12 @@ pub(crate) fn too_long_for(length: usize) -> impl Iterator<Item = &'static str> 
 }
 
 /// The packed log in a link or a fragment, if it is one. Mail clients break long lines, so white space is ignored.
-#[cfg(any(test, fuzzing, feature = "web"))]
 pub(crate) fn find(text: &str) -> Option<&str> {
     let text = text.trim().trim_start_matches('<').trim_end_matches('>');
     let packed = text.split_once('#').filter(|(page, _)| !page.contains(char::is_whitespace)).map_or(text, |(_, packed)| packed);
     packed.strip_prefix(PREFIX).filter(|rest| rest.starts_with(|char: char| char.is_ascii_digit())).map(|_| packed)
 }
 
-#[cfg(any(test, fuzzing, feature = "web"))]
 pub(crate) fn open(link: &str) -> Result<(Log, View), Refusal> {
     use std::io::Read;
 

@@ -14,7 +14,7 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::names::{self, Kind};
-use crate::{Log, record::Entry, rules};
+use crate::{Log, rules};
 
 pub(crate) const NOT_COVERED: &str = "Names of API groups, webhooks, Services, namespaces and other objects stay, as do file paths, \
     user agents and the text of errors. A name is found only where the log shows what it is. Read the result before you publish it.";
@@ -36,7 +36,7 @@ struct Aliases {
 }
 
 impl Redactor {
-    pub fn new(log: &Log, words: &[String]) -> Self {
+    pub fn new(log: &Log, part: super::Part, words: &[String]) -> Self {
         let finder = |names: &[&str]| AhoCorasick::builder().ascii_case_insensitive(true).match_kind(MatchKind::LeftmostLongest).build(names).ok();
         let services = log.services.iter().map(|&id| log.entries.captured(log.entries.get(id)).subject);
         let services = services.chain(log.webhooks.iter().filter_map(|hook| hook.service.as_deref())).flat_map(|name| name.split('/'));
@@ -47,7 +47,7 @@ impl Redactor {
         for source in log.entries.sources.iter().filter(|source| source.has_entries) {
             redactor.alias(source.label.strip_prefix("kube-apiserver-").unwrap_or(&source.label), Kind::Node);
         }
-        for (id, _) in (0..).zip(&log.entries.all).filter(|(_, entry)| !entry.is(Entry::LOOSE)) {
+        for (id, _) in (0..).zip(&log.entries.all).filter(|(_, entry)| part.holds(entry)) {
             for (_, name, kind) in names::find(log.text(id)) {
                 redactor.alias(name, kind);
             }
@@ -81,7 +81,6 @@ impl Redactor {
     }
 
     /// Each value that has been replaced so far, with its alias. This table stays with its owner.
-    #[cfg(feature = "web")]
     pub fn replacements(&self) -> Vec<(String, String)> {
         self.aliases.borrow().all.iter().map(|(value, (alias, _))| (value.clone(), alias.clone())).collect()
     }

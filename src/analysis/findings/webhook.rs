@@ -63,11 +63,11 @@ fn story(log: &Log, hook: &Webhook, episode: &Episode, group: Option<&Group>, al
     let is_starting = |&id: &EntryId| NOT_THERE_YET.contains(&log.entries.captured(log.entries.get(id)).cause);
     match installed {
         Some(installed) if last - installed.min(first) <= INSTALLING && episode.entries.iter().all(is_starting) => {
-            let name = group.map_or(hook.service.clone().unwrap_or_default(), |group| group.product.clone());
+            let name = group.map_or(hook.service.as_deref().unwrap_or_default(), |group| &group.product);
             let outcome = if finding.id == webhook::FAILED_OPEN.id { "open" } else { "closed" };
-            let name = words::printable(&name);
+            let name = words::printable(name);
             finding.title = format!("Webhook {} failed {outcome} while {name} was installing", words::printable(&hook.name));
-            finding.cause = format!("An install race: the webhook was registered before its pod was ready. {}", finding.cause);
+            finding.cause = "An install race: the webhook was registered before its Service and its pod were ready.".into();
             finding.raced_with = Some(name);
         }
         Some(installed) if last - installed > INSTALLING => {

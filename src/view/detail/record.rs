@@ -1,0 +1,103 @@
+//! One record: its meaning, its fields and its raw text. A trace also gets a waterfall.
+
+use super::{Bar, Block, Detail, links};
+use crate::{
+    Log,
+    record::{
+        Entry, EntryId, Severity, message,
+        trace::{self, Clock, Trace, Wait},
+    },
+    rules::Level,
+    time::{self, DAY, MILLISECOND, SECOND, Time},
+    view::entry::Shown,
+    words,
+};
+
+const RAW_BYTES: usize = 100_000;
+
+pub(super) fn record(log: &Log, id: EntryId) -> Detail {
+    let (entry, shown) = (log.entries.get(id), Shown::of(log, id));
+    let message = message::unwrapped(&shown.message);
+    let (badge, level) = match entry.severity() {
+        _ if !entry.is(Entry::TIMED) => ("Line without a header", None),
+        Severity::Info => ("Info", None),
+        Severity::Warning => ("Warning", Some(Level::Notice)),
+        Severity::Error => ("Error", Some(Level::Problem)),
+        Severity::Fatal => ("Fatal", Some(Level::Problem)),
+    };
+    let title = words::printable(&words::shorten(words::first_line(&message), 140));
+    let mut detail = Detail { badge: badge.into(), level, title, blocks: Vec::new(), span: (entry.time, entry.time) };
+    let time = entry.own_time().map(|at| time::iso(at).replace('T', " ")).unwrap_or_default();
+    let mut fields = vec![("Time", time), ("From", shown.location.to_string()), ("Source", log.source_of(id).name().into()), ("Place", log.citation(id))];
+
+    match trace::parse(&message).filter(|_| log.entries.trace(entry).is_some()) {
+        Some(trace) => {
+            let (captured, own) = (log.entries.captured(entry), &trace.fields);
+            let traced = log.slow.traces.binary_search_by_key(&id, |traced| traced.entry).map_or(Wait::Unknown, |at| log.slow.traces[at].wait);
+            detail.badge = (if trace.is_request() { "Slow request" } else { "Slow operation" }).into();
+            detail.title = words::printable(&format!("{} {} took {}", captured.cause, captured.detail, words::duration(trace.total)));
+            detail.span.0 -= trace.total;
+            detail.section("", Block::Text(blame(traced, captured.note)));
+            detail.section("Steps", Block::Waterfall(waterfall(&trace, entry.time - trace.total)));
+            let about = [("Verb", captured.cause), ("Resource", captured.detail), ("URL", own.url), ("Key", own.key), ("Client", own.user_agent), ("Address", own.client), ("Audit ID", own.audit_id), ("Webhook configuration", own.configuration)];
+            fields.splice(..0, about.map(|(name, value)| (name, value.to_owned())));
+        }
+        None if entry.is(Entry::LOOSE) => detail.section("", Block::Text("This line may not be the server's. It is no evidence, and is not shared.".into())),
+        None => detail.section("", Block::Text(entry.rule().map_or("No rule knows this message.", |rule| rule.meaning).into())),
+    }
+    detail.section("Part of", links(log.findings.iter().filter(|finding| finding.entries.binary_search(&id).is_ok())));
+    fields.extend(message::fields(&shown.message).into_iter().take(50).map(|(key, value)| (key, words::shorten(&value, 2_000).into_owned())));
+    detail.section("Fields", Block::Fields(fields.into_iter().filter(|it| !it.1.is_empty()).map(|(name, value)| (name.into(), value)).collect()));
+    detail.section("Raw text", Block::Code(words::shorten(log.text(id), RAW_BYTES).into()));
+    detail
+}
+
+fn blame(wait: Wait, webhook: &str) -> String {
+    match wait {
+        Wait::Storage => "Storage took the time.".into(),
+        Wait::LikelyStorage => "Storage most likely took the time: the slow step covers the database, and no webhook was logged as slow.".into(),
+        Wait::Webhook if webhook.is_empty() => "A webhook took the time, not storage.".into(),
+        Wait::Webhook => format!("The webhook {} took the time, not storage.", words::printable(webhook)),
+        Wait::Admission => "Admission took the time, before the write to storage.".into(),
+        Wait::Response => "Sending the response took the time: it is large, or the client reads slowly.".into(),
+        Wait::Unknown => "The steps that were logged do not account for the time.".into(),
+    }
+}
+
+fn waterfall(trace: &Trace, start: Time) -> Vec<Bar> {
+    let part = |offset: Time| (offset as f64 / trace.total.max(1) as f64).clamp(0.0, 1.0);
+    let bar = |name: &str, from: Time, length, depth, is_bound| {
+        Bar { name: words::printable(name), length: words::duration(length), depth, extent: (part(from), part(from + length)), is_bound }
+    };
+    let (mut bars, mut depth) = (vec![bar(trace.name, 0, trace.total, 0, false)], 1);
+    for step in trace.steps().take(100) {
+        let earliest = if step.nested { 0 } else { step.duration };
+        let offset = match step.clock {
+            Clock::SinceStart(offset) => offset,
+            Clock::OfDay(clock) => {
+                let slack = 5 * MILLISECOND;
+                let printed = time::leading_clock(clock.as_bytes()).map_or(earliest, |(at, _)| (at - start + slack).rem_euclid(DAY) - slack);
+                // 1.19 to 1.21 print every second as 00. The milliseconds are right, and the duration gives the rest.
+                let is_possible = (earliest - slack..=trace.total + slack).contains(&printed);
+                if is_possible { printed } else { earliest + (printed - earliest + slack).rem_euclid(SECOND) - slack }
+            }
+        };
+        bars.push(bar(step.name, offset - earliest, step.duration, depth, step.nested));
+        depth = (depth + usize::from(step.nested)).saturating_sub(step.closes).max(1);
+    }
+    bars
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_step_is_placed_by_its_end_even_where_the_seconds_are_printed_as_zero() {
+        for clock in ["10:50:51.000", "10:50:00.000"] {
+            let text = format!("Trace[1]: \"Get\" url:/a (25-Dec-2026 10:50:48.500) (total time: 4000ms):\nTrace[1]: ---\"Step\" 2000ms ({clock})");
+            let bars = waterfall(&trace::parse(&text).unwrap(), time::leading_clock(b"10:50:48.500").unwrap().0);
+            assert_eq!(bars[1].extent, (0.125, 0.625));
+        }
+    }
+}

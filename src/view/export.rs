@@ -1,0 +1,97 @@
+//! What the share dialog offers: a link with a preview of its redaction, and files.
+
+use serde::{Deserialize, Serialize};
+
+use super::timeline::{lanes::Lanes, picture, scale::Window, scene};
+use crate::{
+    Log, Refusal, report,
+    share::{
+        self, Part,
+        link::{self, View},
+        redact::Redactor,
+    },
+    words,
+};
+
+/// No log of this size packs into a link that a browser opens, so none is made of it just to be measured.
+const PREVIEW_BYTES: usize = 16 << 20;
+const MOST_REPLACEMENTS: usize = 200;
+const MOST_EXAMPLES: usize = 3;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Options {
+    pub redact: bool,
+    pub words: Vec<String>,
+    pub range: Option<Window>,
+    pub view: View,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Preview {
+    /// The text after the link's `#`.
+    pub packed: Result<String, String>,
+    pub replacements: Vec<(String, String)>,
+    pub replacement_count: usize,
+    /// Records before and after.
+    pub examples: Vec<(String, String)>,
+    /// Only the log's beginning was looked at.
+    pub is_partial: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Format {
+    Markdown,
+    Json,
+    Picture(scene::Query),
+    Log,
+    /// What a saved page holds.
+    Packed,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Query {
+    pub format: Format,
+    pub options: Options,
+}
+
+pub(crate) fn preview(log: &Log, options: Options) -> Preview {
+    let mut part = Part { range: options.range, entry: None };
+    let mut bytes = 0;
+    let held = (0..).zip(&log.entries.all).filter(|(_, entry)| part.holds(entry)).map(|(id, _)| id);
+    let fits = |&id: &u32| {
+        bytes += log.text(id).len();
+        bytes <= PREVIEW_BYTES
+    };
+    let looked_at: Vec<_> = held.take_while(fits).collect();
+    let is_partial = bytes > PREVIEW_BYTES;
+    if is_partial {
+        let sample = &looked_at[..looked_at.len().min(5_000)];
+        part.range = Some(sample.first().zip(sample.last()).map_or((0, 0), |(&first, &last)| (log.time(first), log.time(last))));
+    }
+    let redactor = options.redact.then(|| Redactor::new(log, part, &options.words));
+    let clean = |text: &str| redactor.as_ref().map_or_else(|| text.into(), |redactor| redactor.redact(text));
+    let packed = match is_partial {
+        true => Err(format!("This log is over {}, which is far too long for a link.", words::bytes(PREVIEW_BYTES as u64))),
+        false => link::pack(log, options.range, options.view, &clean).map_err(|refusal| refusal.to_string()),
+    };
+    let changed = looked_at.iter().take(5_000).map(|&id| (log.text(id), clean(log.text(id)))).filter(|(before, after)| before != after);
+    let shown = |text: &str| words::printable(&words::shorten(text, 400));
+    let examples = changed.take(MOST_EXAMPLES).map(|(before, after)| (shown(before), shown(&after))).collect();
+    let replacements = redactor.as_ref().map_or(Vec::new(), Redactor::replacements);
+    let listed = replacements.iter().take(MOST_REPLACEMENTS).map(|(value, alias)| (words::shorten(value, 80).into(), alias.clone()));
+    Preview { packed, replacement_count: replacements.len(), replacements: listed.collect(), examples, is_partial }
+}
+
+/// The range narrows the log and the saved page. The reports and the picture speak of the whole log.
+pub(crate) fn file(log: &Log, lanes: &Lanes, Query { format, options }: Query) -> Result<String, Refusal> {
+    let part = Part { range: options.range.filter(|_| matches!(format, Format::Log | Format::Packed)), entry: None };
+    let redactor = options.redact.then(|| Redactor::new(log, part, &options.words));
+    let clean = |text: &str| redactor.as_ref().map_or_else(|| text.into(), |redactor| redactor.redact(text));
+    Ok(match format {
+        Format::Markdown => report::markdown::report(log, &clean),
+        Format::Json => report::json::report(log, options.redact.then_some(&clean)),
+        Format::Picture(query) => picture::svg(log, lanes, query, &clean),
+        Format::Log => share::extract(log, part, &clean).text,
+        Format::Packed => link::pack(log, part.range, options.view, &clean)?,
+    })
+}

@@ -1,0 +1,112 @@
+//! What the page needs of a log before it asks for anything by range.
+
+use serde::{Deserialize, Serialize};
+
+use super::timeline::{
+    lanes::{Label, Lanes},
+    scale::Scale,
+};
+use crate::{
+    Log,
+    analysis::{findings::Finding, runs::Run},
+    rules::Level,
+    share::link::{Selection, Topic, View},
+    time::{self, Time},
+    words,
+};
+
+const MOST_FINDINGS: usize = 100;
+const MOST_EVENTS: usize = 300;
+/// A timeline of fewer entries than this, with no start-up in it, tells less than their diagnosis.
+const BRIEF_ENTRIES: usize = 20;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Overview {
+    pub name: String,
+    pub headline: String,
+    pub verdict: String,
+    /// Of the worst finding.
+    pub level: Level,
+    pub cards: Vec<(String, String, Option<Selection>)>,
+    /// Worst first, each followed by its effects.
+    pub findings: Vec<Item>,
+    pub more_findings: usize,
+    pub blind_spots: Vec<String>,
+    pub notes: Vec<String>,
+    /// Files that could not be read.
+    pub warnings: Vec<String>,
+    pub labels: Vec<Label>,
+    pub scale: Scale,
+    /// The first time, if any entry has one.
+    pub start: Option<Time>,
+    /// The timeline as text.
+    pub events: Vec<String>,
+    pub is_brief: bool,
+    pub entries: u32,
+    /// Info, warnings and errors.
+    pub severity: [usize; 3],
+    pub slow_requests: usize,
+    pub unknown: usize,
+    /// Where there are several.
+    pub sources: Vec<(u16, String)>,
+    pub is_comparable: bool,
+    /// The view of a link's sender.
+    pub view: View,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Item {
+    pub title: String,
+    pub level: Level,
+    /// How many, and when.
+    pub note: String,
+    pub is_effect: bool,
+    pub selection: Selection,
+}
+
+pub(crate) fn of(log: &Log, lanes: &Lanes, view: View) -> Overview {
+    let card = |(index, card): (usize, crate::analysis::summary::Card)| {
+        let selection = card.entry.map(|entry| match index {
+            0 => Selection { entry, topic: Topic::Run },
+            1 => Selection { entry, topic: Topic::Product },
+            2 => log.findings.iter().find(|it| it.entries.binary_search(&entry).is_ok()).map_or(Selection { entry, topic: Topic::Record }, Finding::selection),
+            _ => Selection { entry, topic: Topic::Record },
+        });
+        (card.title.into(), card.text, selection)
+    };
+    let item = |finding: &Finding| {
+        let when = log.own_time(finding.first()).map(|at| format!(" · {}", time::clock(at, 0))).unwrap_or_default();
+        let note = format!("{}{when}", words::count(finding.count, finding.unit));
+        Item { title: finding.title.clone(), level: finding.level, note, is_effect: finding.caused_by.is_some(), selection: finding.selection() }
+    };
+    let roots = |is_fault: bool| log.findings.iter().enumerate().filter(move |(_, it)| it.caused_by.is_none() && (it.level != Level::Routine) == is_fault);
+    let with_effects = |(index, root)| [root].into_iter().chain(log.findings.iter().filter(move |it| it.caused_by == Some(index)));
+    let findings: Vec<_> = roots(true).flat_map(with_effects).take(MOST_FINDINGS).chain(roots(false).map(|it| it.1).take(MOST_FINDINGS)).map(item).collect();
+
+    let sources = (0..).zip(&log.entries.sources).filter(|(_, source)| source.has_entries && log.has_several_sources());
+    let [info, warnings, errors, fatal] = log.severity;
+    Overview {
+        name: words::printable(&words::list(&log.notes.files, 2)),
+        headline: log.headline(),
+        verdict: log.verdict().into(),
+        level: log.findings.first().map_or(Level::Routine, |finding| finding.level),
+        cards: log.cards().into_iter().enumerate().map(card).collect(),
+        more_findings: log.findings.len() - findings.len(),
+        findings,
+        blind_spots: log.blind_spots.iter().map(|spot| spot.sentence().into()).collect(),
+        notes: [log.describe_coverage()].into_iter().chain(log.notes.sentences().into_iter().take(200)).collect(),
+        warnings: log.notes.unreadable.iter().take(3).map(|refusal| words::printable(&format!("Not read: {}", refusal.cause))).collect(),
+        labels: lanes.rows.iter().map(|row| row.label.clone()).collect(),
+        scale: lanes.scale.clone(),
+        start: log.span.map(|span| span.0),
+        events: log.events().into_iter().take(MOST_EVENTS).map(|(id, text)| format!("{} {}", time::clock(log.time(id), 0), words::printable(&text))).collect(),
+        is_brief: log.span.is_none() || log.entries.all.len() < BRIEF_ENTRIES && log.runs.all.iter().all(|run: &Run| run.serving.is_none()),
+        entries: log.entries.all.len() as u32,
+        severity: [info, warnings, errors + fatal],
+        slow_requests: log.slow.requests,
+        unknown: log.unknown.iter().map(|pattern| pattern.count).sum(),
+        sources: sources.take(200).map(|(id, source)| (id, words::printable(source.name()))).collect(),
+        is_comparable: log.comparable().len() > 1,
+        view,
+    }
+}

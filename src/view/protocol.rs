@@ -1,0 +1,127 @@
+//! The messages between the page and its worker. Both come from one build, so the format has no versions.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    detail::Detail,
+    export,
+    list::{self, Listing},
+    overview::Overview,
+    search, table,
+    timeline::scene,
+};
+use crate::{
+    Refusal,
+    analysis::compare::Comparison,
+    record::EntryId,
+    share::link::{Search, Selection},
+    time::Time,
+};
+
+/// The worker's first message. A cache can hand the page a worker from another build.
+pub(crate) const BUILD: &str = match option_env!("KLOGLINE_BUILD") {
+    Some(build) => build,
+    None => env!("CARGO_PKG_VERSION"),
+};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum FromWorker {
+    /// The part of the files that has been read, from 0 to 1.
+    Progress(f64),
+    /// To the oldest request that has none yet.
+    Answer(Answer),
+    Panic(String),
+}
+
+/// A request, with the type of its answer.
+pub(crate) trait Question: Into<Request> + Clone + PartialEq + 'static {
+    type Answer: 'static;
+
+    fn answer_in(answer: Answer) -> Option<Self::Answer>;
+}
+
+macro_rules! questions {
+    ($($name:ident: $question:ty => $answer:ty,)*) => {
+        #[derive(Serialize, Deserialize)]
+        pub(crate) enum Request {
+            $($name($question),)*
+        }
+
+        #[derive(Serialize, Deserialize)]
+        pub(crate) enum Answer {
+            $($name(Box<$answer>),)*
+        }
+
+        $(
+            impl From<$question> for Request {
+                fn from(question: $question) -> Self {
+                    Self::$name(question)
+                }
+            }
+
+            impl Question for $question {
+                type Answer = $answer;
+
+                fn answer_in(answer: Answer) -> Option<$answer> {
+                    if let Answer::$name(answer) = answer { Some(*answer) } else { None }
+                }
+            }
+        )*
+    };
+}
+
+questions! {
+    Open: Open => Result<Overview, Refusal>,
+    Scene: scene::Query => scene::Scene,
+    Lines: list::Query => list::Page,
+    Locate: Locate => Place,
+    Detail: Selection => Detail,
+    Search: Search => search::Progress,
+    Seek: Seek => Option<Selection>,
+    Table: table::Query => table::Table,
+    Compare: Compare => Result<Comparison, Refusal>,
+    Preview: export::Options => export::Preview,
+    Export: export::Query => Result<String, Refusal>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Open {
+    /// They travel beside the message.
+    Files,
+    Link(String),
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Compare;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Locate(pub Listing, pub EntryId);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Place {
+    /// In the list.
+    pub position: u32,
+    pub total: u32,
+    pub time: Time,
+    /// Its number among the search's hits, from 1.
+    pub hit: Option<usize>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Seek {
+    pub listing: Listing,
+    pub from: Option<EntryId>,
+    pub to: Target,
+}
+
+/// The flags say forwards.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Target {
+    Mark(bool),
+    Error(bool),
+    Hit(bool),
+    /// So many lines down the list.
+    Rows(i32),
+    Number(u32),
+    Time(Time),
+}

@@ -1,0 +1,175 @@
+//! What the reader is looking at. It changes through one enum of actions and one reducer.
+
+use super::{
+    list::{CONTEXT, Listing},
+    search::Progress,
+    timeline::{
+        lanes::Lane,
+        scale::{Axis, Scale, Window},
+        scene,
+    },
+};
+use crate::{
+    record::EntryId,
+    share::link::{Filter, Search, Selection, View},
+    time::Time,
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct State {
+    /// The part that a link carries.
+    pub view: View,
+    /// The entry that the list and the timeline's cursor show: the selection's, or one that it cites.
+    pub focus: Option<EntryId>,
+    /// It rises whenever the focus is set, so that the list shows the same entry again.
+    pub focus_epoch: u32,
+    /// The entry whose neighbours are listed whatever the filter says.
+    pub context: Option<EntryId>,
+    pub folded: Vec<Lane>,
+    pub tab: Tab,
+    pub wrap: bool,
+    pub progress: Progress,
+    pub search_epoch: u32,
+    /// The plot's, in pixels.
+    pub width: u32,
+    uneven: Scale,
+    linear: Scale,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Tab {
+    Log,
+    Slow,
+    Unknown,
+    Input,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Action {
+    /// By a factor, at an x or in the middle.
+    Zoom(Option<f64>, f64),
+    Pan(f64),
+    Fit(Window),
+    Centre(Time),
+    /// Pans only if the time is out of view.
+    Reveal(Time),
+    Reset,
+    ToggleLinear,
+    Resize(u32),
+    Fold(Lane),
+    Select(Option<Selection>),
+    Focus(EntryId),
+    ToggleContext,
+    Range(Option<Window>),
+    /// Moves the range's start, or its end, to a time.
+    RangeEdge(bool, Time),
+    Filter(Filter),
+    Search(Search),
+    Searched(Progress),
+    Show(Tab),
+    ToggleWrap,
+    /// Drops the selection, or else the range.
+    Escape,
+}
+
+impl State {
+    pub fn new(scale: &Scale, view: View) -> Self {
+        Self {
+            focus: view.selection.as_ref().map(|selection| selection.entry),
+            view,
+            focus_epoch: 0,
+            context: None,
+            folded: Vec::new(),
+            tab: Tab::Log,
+            wrap: false,
+            progress: Progress::default(),
+            search_epoch: 0,
+            width: 0,
+            uneven: scale.clone(),
+            linear: Scale::linear(scale.whole()),
+        }
+    }
+
+    pub fn scale(&self) -> &Scale {
+        if self.view.linear { &self.linear } else { &self.uneven }
+    }
+
+    pub fn axis(&self) -> Axis<'_> {
+        self.scale().axis(self.view.window, self.width.into())
+    }
+
+    pub fn listing(&self) -> Listing {
+        let around = |entry: EntryId, reach| entry.saturating_sub(reach)..entry + reach + 1;
+        let pinned = self.context.map(|entry| around(entry, CONTEXT)).or(self.focus.map(|entry| around(entry, 0)));
+        Listing { filter: self.view.filter.clone(), pinned: pinned.unwrap_or(0..0), search_epoch: self.search_epoch }
+    }
+
+    pub fn scene(&self, visible: (u32, u32)) -> scene::Query {
+        let (View { window, linear, .. }, Self { width, search_epoch, .. }) = (&self.view, self);
+        scene::Query { window: *window, linear: *linear, width: *width, visible, folded: self.folded.clone(), selected: self.focus, search_epoch: *search_epoch }
+    }
+
+    pub fn apply(&mut self, action: Action) {
+        let axis = self.axis();
+        match action {
+            Action::Zoom(x, factor) => self.view.window = axis.zoomed(x.unwrap_or(axis.width / 2.0), factor),
+            Action::Pan(pixels) => self.view.window = axis.panned(pixels),
+            Action::Fit(span) => self.view.window = axis.fitted(span),
+            Action::Reveal(time) if (0.0..=axis.width).contains(&axis.x(time)) => {}
+            Action::Centre(time) | Action::Reveal(time) => self.view.window = axis.centred(time),
+            Action::Reset => self.view.window = None,
+            Action::ToggleLinear => self.view.linear ^= true,
+            Action::Resize(width) => self.width = width,
+            Action::Fold(lane) if self.folded.contains(&lane) => self.folded.retain(|&other| other != lane),
+            Action::Fold(lane) => self.folded.push(lane),
+            Action::Select(selection) => {
+                self.set_focus(selection.as_ref().map(|selection| selection.entry));
+                self.view.selection = selection;
+            }
+            Action::Focus(entry) => {
+                self.set_focus(Some(entry));
+                self.tab = Tab::Log;
+            }
+            Action::ToggleContext => {
+                self.context = self.focus.filter(|_| self.context.is_none());
+                self.focus_epoch += 1;
+            }
+            Action::Range(range) => self.view.filter.range = range.map(|(a, b)| (a.min(b), a.max(b))),
+            Action::RangeEdge(is_end, time) => {
+                let (from, to) = self.view.filter.range.unwrap_or(self.linear.whole());
+                self.apply(Action::Range(Some(if is_end { (from, time) } else { (time, to) })));
+            }
+            Action::Filter(filter) => self.view.filter = filter,
+            Action::Search(search) => (self.view.search, self.progress.is_done) = (search, false),
+            Action::Searched(progress) => (self.progress, self.search_epoch) = (progress, self.search_epoch + 1),
+            Action::Show(tab) => self.tab = tab,
+            Action::ToggleWrap => (self.wrap, self.focus_epoch) = (!self.wrap, self.focus_epoch + 1),
+            Action::Escape if self.view.selection.is_some() => self.apply(Action::Select(None)),
+            Action::Escape => self.view.filter.range = None,
+        }
+    }
+
+    fn set_focus(&mut self, focus: Option<EntryId>) {
+        self.context = self.context.filter(|&context| focus.is_some_and(|focus| focus.abs_diff(context) <= CONTEXT));
+        (self.focus, self.focus_epoch) = (focus, self.focus_epoch + 1);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::share::link::Topic;
+
+    #[test]
+    fn escape_drops_the_selection_and_then_the_range() {
+        let mut state = State::new(&Scale::linear((0, 9_000)), View::default());
+        for action in [Action::RangeEdge(false, 4_000), Action::Select(Some(Selection { entry: 7, topic: Topic::Record })), Action::ToggleContext] {
+            state.apply(action);
+        }
+        assert_eq!((state.listing().pinned, state.view.filter.range), (2..13, Some((4_000, 9_000))));
+        state.apply(Action::Escape);
+        assert_eq!((state.listing().pinned, state.view.filter.range), (0..0, Some((4_000, 9_000))));
+        state.apply(Action::Escape);
+        assert_eq!(state.view.filter.range, None);
+    }
+}

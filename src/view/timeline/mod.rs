@@ -1,0 +1,10 @@
+//! The timeline: [`lanes`] of marks, placed by a [`scale`], merged into [`cluster`]s and laid out as a [`scene`].
+
+pub(crate) mod cluster;
+mod labels;
+pub(crate) mod lanes;
+pub(crate) mod picture;
+pub(crate) mod scale;
+pub(crate) mod scene;
+mod shapes;
+mod ticks;

@@ -1,0 +1,69 @@
+//! The timeline as a standalone SVG file.
+
+use std::fmt::Write;
+
+use super::{
+    labels,
+    lanes::Lanes,
+    scale::Pace,
+    scene::{self, Query},
+};
+use crate::{Log, report::Clean, words};
+
+const LABELS: f64 = 340.0;
+const PLOT: u32 = 1060;
+const INK: &str = "#1b2230";
+const FAINT: &str = "#586174";
+
+pub(crate) fn svg(log: &Log, lanes: &Lanes, query: Query, clean: Clean) -> String {
+    let scene = scene::of(log, lanes, &[], Query { width: PLOT, visible: (0, u32::MAX), selected: None, ..query });
+    let (width, verdict) = (LABELS + f64::from(PLOT), clean(log.verdict()));
+    let mut lines = vec![String::new()];
+    for word in verdict.split(' ') {
+        lines.extend((labels::width(&lines[lines.len() - 1]) * 1.4 > width - 400.0).then(String::new));
+        lines.last_mut().into_iter().for_each(|line| line.extend([word, " "]));
+    }
+    let top = 64.0 + 22.0 * lines.len() as f64;
+    let height = top + scene.height + 8.0;
+
+    let mut out = format!(r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="system-ui, sans-serif" font-size="11.5">"#);
+    let _ = write!(out, r##"<rect width="{width}" height="{height}" fill="#fff"/>"##);
+    let text = |out: &mut String, (x, y): (f64, f64), fill: &str, style: &str, text: &str| {
+        let text = words::printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace(['\u{fffe}', '\u{ffff}'], "");
+        let _ = writeln!(out, r#"<text x="{x:.0}" y="{:.0}" fill="{fill}"{style}>{text}</text>"#, y + 4.0);
+    };
+    for (index, line) in lines.iter().enumerate() {
+        text(&mut out, (16.0, 24.0 + 22.0 * index as f64), INK, r#" font-size="16" font-weight="600""#, line);
+    }
+    let stretched = if scene.bands.is_empty() { "" } else { " · shaded times are not to scale" };
+    text(&mut out, (16.0, top - 40.0), FAINT, "", &format!("{}{stretched}", clean(&log.headline())));
+
+    let mut y = top;
+    for (row, row_height) in lanes.rows.iter().filter_map(|row| Some((row, row.label.height(&scene.query.folded)?))) {
+        let (x, style) = if row.label.is_head { (16.0, r#" font-weight="600""#) } else { (28.0, "") };
+        text(&mut out, (x, y + row_height.min(30.0) / 2.0), INK, style, &words::shorten(&clean(&row.label.text), 44));
+        text(&mut out, (LABELS - 8.0, y + row_height.min(30.0) / 2.0), FAINT, r#" text-anchor="end""#, &row.label.note);
+        y += row_height;
+    }
+    for rule in [0.0].iter().chain(&scene.rules) {
+        let _ = write!(out, r##"<path d="M0 {}H{width}" stroke="#e2e5eb"/>"##, top + rule);
+    }
+
+    let _ = write!(out, r#"<svg x="{LABELS}" y="{}" width="{PLOT}" height="{}"><g transform="translate(0 24)">"#, top - 24.0, scene.height + 24.0);
+    for &(from, to, pace) in &scene.bands {
+        let fill = if pace == Pace::Stretched { "#2f62d0" } else { FAINT };
+        let _ = write!(out, r#"<rect x="{from:.0}" y="-24" width="{:.0}" height="100%" fill="{fill}" opacity=".06"/>"#, to - from);
+    }
+    for (x, label) in &scene.ticks {
+        let _ = write!(out, r##"<path d="M{x:.0} -20V{}" stroke="#eceef2"/>"##, scene.height);
+        text(&mut out, (x + 4.0, -12.0), FAINT, "", label);
+    }
+    for (tone, path) in &scene.paths {
+        let (_, fill, stroke) = tone.style();
+        let _ = writeln!(out, r#"<path transform="scale(.1)" d="{path}" fill="{fill}" stroke="{stroke}" stroke-width="12"/>"#);
+    }
+    for label in &scene.texts {
+        text(&mut out, (label.x, label.y), label.on.map_or(FAINT, |tone| if tone.is_solid() { "#fff" } else { INK }), "", &clean(&label.text));
+    }
+    out + "</g></svg></svg>\n"
+}
