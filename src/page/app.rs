@@ -1,0 +1,231 @@
+//! The outermost component: the ways in for a log, and the states around one that is open.
+
+use std::rc::Rc;
+
+use gloo::utils::{document, window};
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{ClipboardEvent, DataTransfer, Element, File, FileList, HtmlInputElement, UrlSearchParams};
+use yew::prelude::*;
+
+use super::{
+    compare::CompareDialog,
+    help::Help,
+    hooks::{Same, When, use_listener},
+    loader::{Input, Loader, Opened, Status},
+    welcome::Welcome,
+    widgets::prose,
+    workspace::Workspace,
+};
+use crate::{Refusal, share::link};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Dialog {
+    Help,
+    Compare,
+    Share,
+}
+
+#[derive(Clone, Default)]
+struct Shell {
+    opened: Option<Same<Opened>>,
+    is_painted: bool,
+    /// How far the next log has been read.
+    reading: Option<f64>,
+    error: Option<Refusal>,
+    dialog: Option<Dialog>,
+    is_dragging: bool,
+}
+
+enum Change {
+    Loader(Status),
+    Painted,
+    Close,
+    Dismiss,
+    Dialog(Option<Dialog>),
+    Dragging(bool),
+}
+
+impl Reducible for Shell {
+    type Action = Change;
+
+    fn reduce(self: Rc<Self>, change: Change) -> Rc<Self> {
+        let mut shell = (*self).clone();
+        match change {
+            Change::Loader(Status::Reading) => (shell.reading, shell.error, shell.dialog) = (Some(0.0), None, None),
+            Change::Loader(Status::Progress(part)) => shell.reading = shell.reading.and(Some(part)),
+            Change::Loader(Status::Opened(opened)) => shell = Self { opened: Some(Same(opened)), ..Self::default() },
+            Change::Loader(Status::Failed(refusal)) => (shell.reading, shell.error) = (None, Some(refusal)),
+            Change::Loader(Status::Lost(serial, refusal)) => {
+                let was_open = shell.opened.take_if(|opened| opened.serial == serial).is_some();
+                (shell.reading, shell.error, shell.dialog) = (shell.reading.filter(|_| was_open), Some(refusal), None);
+            }
+            Change::Loader(Status::Cancelled) => shell.reading = None,
+            Change::Painted => shell.is_painted = true,
+            Change::Close => shell = Self::default(),
+            Change::Dismiss => shell.error = None,
+            Change::Dialog(dialog) => shell.dialog = dialog,
+            Change::Dragging(is_dragging) if is_dragging == shell.is_dragging => return self,
+            Change::Dragging(is_dragging) => shell.is_dragging = is_dragging,
+        }
+        shell.into()
+    }
+}
+
+#[component]
+pub(super) fn App() -> Html {
+    let shell = use_reducer(Shell::default);
+    let dispatcher = shell.dispatcher();
+    let loader = use_memo((), |()| {
+        let (loader, dispatcher) = (Loader::default(), shell.dispatcher());
+        loader.listener.replace(Callback::from(move |status| dispatcher.dispatch(Change::Loader(status))));
+        loader
+    });
+    let open = use_callback(Same(loader.clone()), |input, loader| loader.0.clone().open(input));
+    let show = use_callback(dispatcher.clone(), |dialog, dispatcher| dispatcher.dispatch(Change::Dialog(dialog)));
+    let painted = use_callback(dispatcher.clone(), |(), dispatcher| dispatcher.dispatch(Change::Painted));
+    let picker = use_node_ref();
+    use_ways_in(&open, Callback::from(move |is_dragging| dispatcher.dispatch(Change::Dragging(is_dragging))));
+    use_effect_with((), {
+        let (open, loader) = (open.clone(), loader.clone());
+        move |()| first_input().map_or_else(|| loader.warm_up(0), |input| open.emit(input))
+    });
+    use_effect_with(shell.opened.clone(), |opened| {
+        document().set_title(&opened.as_ref().map_or("klogline: see what happened in a kube-apiserver log".into(), |it| format!("{} – klogline", it.overview.name)));
+        // The address must not go on naming a log that has been replaced.
+        if opened.as_ref().is_some_and(|opened| !opened.is_from_link) && link_in_address().is_some() {
+            forget_link();
+        }
+    });
+
+    let change = |change: fn() -> Change| {
+        let dispatcher = shell.dispatcher();
+        Callback::from(move |_: MouseEvent| dispatcher.dispatch(change()))
+    };
+    let pick = picker.clone();
+    let pick = Callback::from(move |_: MouseEvent| pick.cast::<HtmlInputElement>().iter().for_each(|input| input.click()));
+    let picked = open.when(|event: Event| {
+        let input: HtmlInputElement = event.target_unchecked_into();
+        let files = files(input.files());
+        input.set_value("");
+        (!files.is_empty()).then_some(Input::Files(files))
+    });
+    let close = change(|| {
+        forget_link();
+        Change::Close
+    });
+    let state = match &*shell {
+        Shell { reading: Some(_), .. } => "reading",
+        Shell { error: Some(_), .. } => "error",
+        Shell { opened: Some(_), is_painted, .. } => if *is_painted { "ready" } else { "reading" },
+        _ => "empty",
+    };
+    let opened = shell.opened.as_ref();
+
+    html! {
+        <>
+            <header class="bar">
+                <span class="brand">{"klogline"}</span>
+                if let Some(opened) = opened {
+                    <span class="file">
+                        <span title={opened.overview.name.clone()}>{&opened.overview.name}</span>
+                        <button aria-label="Close this log" onclick={close}>{"×"}</button>
+                    </span>
+                    <span class="headline" title={opened.overview.headline.clone()}>{&opened.overview.headline}</span>
+                }
+                <span class="private">{"Your log stays in this browser"}</span>
+                <span class="actions">
+                    <input type="file" multiple=true hidden=true aria-label="Log files" ref={picker} onchange={picked} />
+                    <button onclick={pick.clone()}>{"Open"}</button>
+                    if opened.is_some_and(|opened| opened.overview.is_comparable) {
+                        <button onclick={show.reform(|_| Some(Dialog::Compare))}>{"Compare"}</button>
+                    }
+                    if opened.is_some() {
+                        <button class="primary" onclick={show.reform(|_| Some(Dialog::Share))}>{"Share or export"}</button>
+                    }
+                    <button aria-label="Help and keys" onclick={show.reform(|_| Some(Dialog::Help))}>{"?"}</button>
+                </span>
+            </header>
+            <main data-state={state} class={classes!(shell.is_dragging.then_some("dragging"))}>
+                <div class="messages">
+                    if let Some(part) = shell.reading {
+                        <div class="banner reading" role="status">
+                            <span>{"Reading…"}</span>
+                            <progress aria-label="Reading" max="100" value={((part * 100.0) as u32).to_string()} />
+                            <button onclick={move |_| loader.cancel()}>{"Cancel"}</button>
+                        </div>
+                    }
+                    if let Some(error) = &shell.error {
+                        <div class="banner error" role="alert">
+                            <p><strong>{prose(&error.cause)}</strong>{" "}{prose(&error.next_step)}</p>
+                            <button onclick={change(|| Change::Dismiss)}>{"Dismiss"}</button>
+                        </div>
+                    }
+                </div>
+                {for opened.map(|opened| html! {
+                    <Workspace key={opened.serial} opened={opened.clone()} is_sharing={shell.dialog == Some(Dialog::Share)} show={&show} {painted} />
+                })}
+                if opened.is_none() {
+                    <Welcome open={&open} {pick} />
+                }
+                {match (shell.dialog, opened) {
+                    (Some(Dialog::Help), _) => html! { <Help close={show.reform(|()| None)} /> },
+                    (Some(Dialog::Compare), Some(opened)) => html! { <CompareDialog opened={opened.clone()} close={show.reform(|()| None)} /> },
+                    _ => Html::default(),
+                }}
+            </main>
+        </>
+    }
+}
+
+/// A drop or a paste anywhere, and a link that is entered into the address bar.
+#[hook]
+fn use_ways_in(open: &Callback<Input>, dragging: Callback<bool>) {
+    let over = |event: Event| {
+        event.prevent_default();
+        true
+    };
+    use_listener(None, "dragover", dragging.reform(over));
+    use_listener(None, "dragleave", dragging.when(|event: Event| event.unchecked_ref::<DragEvent>().related_target().is_none().then_some(false)));
+    let dropped = open.when(move |event: Event| {
+        event.prevent_default();
+        dragging.emit(false);
+        // Text that is dragged within the page is no log.
+        input_of(&event.unchecked_ref::<DragEvent>().data_transfer()?).filter(|input| !matches!(input, Input::Paste(text) if text.len() < 200 && !text.contains(']')))
+    });
+    use_listener(None, "drop", dropped);
+    let pasted = open.when(|event: Event| {
+        let input = input_of(&event.unchecked_ref::<ClipboardEvent>().clipboard_data()?)?;
+        let field = event.target()?.dyn_into::<Element>().ok().map(|target| target.tag_name());
+        // A paste into the search box is a search, unless it has several lines.
+        let is_for_field = field.as_deref() == Some("INPUT") && matches!(&input, Input::Paste(text) if !text.trim().contains('\n') && text.len() < 2_000);
+        let is_for_box = field.as_deref() == Some("TEXTAREA") && matches!(&input, Input::Paste(text) if text.len() < 100_000);
+        (!is_for_field && !is_for_box).then(|| event.prevent_default()).map(|()| input)
+    });
+    use_listener(None, "paste", pasted);
+    use_listener(None, "hashchange", open.when(|_| link_in_address()));
+}
+
+fn input_of(data: &DataTransfer) -> Option<Input> {
+    let files = files(data.files());
+    if files.is_empty() { data.get_data("text/plain").ok().filter(|text| !text.is_empty()).map(Input::Paste) } else { Some(Input::Files(files)) }
+}
+
+fn files(list: Option<FileList>) -> Vec<File> {
+    list.iter().flat_map(|list| (0..list.length()).filter_map(|index| list.get(index))).collect()
+}
+
+fn link_in_address() -> Option<Input> {
+    window().location().hash().ok().filter(|hash| link::find(hash).is_some()).map(Input::Link)
+}
+
+fn forget_link() {
+    let page = window().location().href().unwrap_or_default();
+    let _ = window().history().and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", page.split('#').next()));
+}
+
+/// A link's log, a saved page's, or the one that `?url=` names.
+fn first_input() -> Option<Input> {
+    let saved = || document().get_element_by_id("saved-log")?.text_content().filter(|text| !text.is_empty()).map(Input::Link);
+    let named = || UrlSearchParams::new_with_str(&window().location().search().ok()?).ok()?.get("url").map(Input::Url);
+    link_in_address().or_else(saved).or_else(named)
+}

@@ -1,0 +1,147 @@
+//! The side panel: the selection's details, or the findings while nothing is selected.
+
+use web_sys::{Element, HtmlElement};
+use yew::prelude::*;
+
+use super::{
+    hooks::{Handle, Same},
+    widgets::{code, glyph, prose},
+};
+use crate::{
+    rules::Level,
+    share::link::Selection,
+    view::{
+        detail::{Bar, Block, Detail},
+        overview::Item,
+        state::{Action, Tab},
+    },
+};
+
+#[derive(Properties, PartialEq)]
+pub(super) struct DetailsProps {
+    pub handle: Handle,
+    pub detail: Option<Same<(Selection, Detail)>>,
+    pub is_closable: bool,
+}
+
+#[component]
+pub(super) fn Details(DetailsProps { handle, detail, is_closable }: &DetailsProps) -> Html {
+    let panel = use_node_ref();
+    let was_shown = use_mut_ref(|| false);
+    use_effect_with((panel.clone(), detail.clone()), move |(panel, _)| {
+        let Some(panel) = panel.cast::<HtmlElement>() else { return };
+        panel.set_scroll_top(0);
+        // The button that led here is gone, and the keyboard must not start over.
+        if was_shown.replace(true) && gloo::utils::document().active_element().as_ref().map(Element::tag_name).as_deref() == Some("BODY") {
+            let options = web_sys::FocusOptions::new();
+            options.set_prevent_scroll(true);
+            let _ = panel.focus_with_options(&options);
+        }
+    });
+    let detail = detail.as_ref().map(|detail| &detail.1);
+    html! {
+        <section class={classes!("details", is_closable.then_some("selected"))} aria-label="Findings and details" tabindex="0" ref={panel}>
+            <p class="hidden" role="status">{detail.filter(|_| *is_closable).map(|it| format!("{}: {}", it.badge, it.title))}</p>
+            if let Some(detail) = detail {
+                <article>
+                    <div class="top">
+                        <span class={classes!("badge", detail.level.map(Level::name))}>{detail.level.map(glyph)}{&detail.badge}</span>
+                        if *is_closable {
+                            <button class="link" onclick={handle.on(Action::Select(None))}>{"All findings"}</button>
+                        }
+                    </div>
+                    <h2>{&detail.title}</h2>
+                    {for detail.blocks.iter().map(|it| block(handle, it))}
+                </article>
+            }
+            if !is_closable || detail.is_none() {
+                {findings(handle, usize::from(detail.is_some()))}
+            }
+        </section>
+    }
+}
+
+/// Without the first `skipped`, which are shown in full.
+fn findings(handle: &Handle, skipped: usize) -> Html {
+    let overview = &handle.opened.overview;
+    let (routine, faults): (Vec<_>, Vec<_>) = overview.findings.iter().skip(skipped).partition(|item| item.level == Level::Routine);
+    let list = |items: &[&Item]| html! {
+        <ul class="findings">
+            for item in items {
+                <li class={classes!(item.is_effect.then_some("effect"))}>
+                    <button onclick={handle.on(Action::Select(Some(item.selection.clone())))}>
+                        {glyph(item.level)}
+                        <span class="title">{&item.title}</span>
+                        <span class="faint">{format!("{}{} · {}", if item.is_effect { "effect, " } else { "" }, item.level.name(), item.note)}</span>
+                    </button>
+                </li>
+            }
+        </ul>
+    };
+    html! {
+        <>
+            if skipped == 0 || !faults.is_empty() {
+                <h2 class="heading">{if skipped == 0 { "Findings" } else { "Other findings" }}</h2>
+                if faults.is_empty() { <p>{"No problem and no notice."}</p> } else { {list(&faults)} }
+            }
+            if overview.more_findings > 0 {
+                <p class="faint">{format!("{} more are in the JSON report.", overview.more_findings)}</p>
+            }
+            if !routine.is_empty() {
+                <h2 class="heading">{"Harmless"}</h2>
+                {list(&routine)}
+            }
+            if !overview.blind_spots.is_empty() {
+                <h2 class="heading">{"What this log does not show"}</h2>
+                for spot in &overview.blind_spots { <p>{spot}</p> }
+            }
+            <p class="faint coverage">
+                {&overview.notes[0]}{" "}
+                <button class="link" onclick={handle.on(Action::Show(if overview.unknown > 0 { Tab::Unknown } else { Tab::Input }))}>
+                    {if overview.unknown > 0 { "See the patterns" } else { "How it was read" }}
+                </button>
+            </p>
+        </>
+    }
+}
+
+fn block(handle: &Handle, block: &Block) -> Html {
+    match block {
+        Block::Heading(text) => html! { <h3 class="heading">{text}</h3> },
+        Block::Text(text) => html! { <p>{prose(text)}</p> },
+        Block::Code(text) => code(text),
+        Block::Steps(steps) => html! {
+            <ol class="steps">
+                for step in steps {
+                    <li>
+                        <span class="when">{&step.when}</span>
+                        <span>{&step.text}{" "}<button class="link" onclick={handle.on(Action::Focus(step.entry))}>{&step.citation}</button></span>
+                    </li>
+                }
+            </ol>
+        },
+        Block::Links(links) => html! {
+            <ul class="links">
+                for (text, selection) in links {
+                    <li><button class="link" onclick={handle.on(Action::Select(Some(selection.clone())))}>{text}</button></li>
+                }
+            </ul>
+        },
+        Block::Fields(fields) => html! { <dl>for (name, value) in fields { <div><dt>{name}</dt><dd>{value}</dd></div> }</dl> },
+        Block::Waterfall(bars) => html! { <ol class="waterfall">{for bars.iter().map(bar)}</ol> },
+    }
+}
+
+fn bar(bar: &Bar) -> Html {
+    let percent = |part: f64| format!("{}%", (part * 100.0).round() as i32);
+    html! {
+        <li>
+            <span>{str::repeat("\u{2003}", bar.depth.min(4))}{&bar.name}</span>
+            <span class="faint">{if bar.is_bound { "up to " } else { "" }}{&bar.length}</span>
+            <svg aria-hidden="true">
+                <rect class={classes!("slow", bar.is_bound.then_some("bound"))} height="100%" rx="2"
+                    x={percent(bar.extent.0.min(0.99))} width={percent((bar.extent.1 - bar.extent.0).max(0.01))} />
+            </svg>
+        </li>
+    }
+}

@@ -1,0 +1,146 @@
+//! Hooks and wrappers that the components share.
+
+use std::{cell::RefCell, ops::Deref, rc::Rc};
+
+use gloo::events::{EventListener, EventListenerOptions};
+use wasm_bindgen::{JsCast, closure::Closure};
+use wasm_bindgen_futures::spawn_local;
+use web_sys::{Element, EventTarget, ResizeObserver};
+use yew::prelude::*;
+
+use super::{client::Client, loader::Opened};
+use crate::view::{
+    protocol::{Question, Seek, Target},
+    state::{Action, State},
+};
+
+/// Equal only to itself, so that a large value is not compared to decide on drawing.
+pub(super) struct Same<T>(pub Rc<T>);
+
+impl<T> Clone for Same<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> PartialEq for Same<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl<T> Deref for Same<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+pub(super) trait When<T> {
+    /// A callback that calls this one only for the events that give it a value.
+    fn when<E>(&self, value: impl Fn(E) -> Option<T> + 'static) -> Callback<E>;
+}
+
+impl<T: 'static> When<T> for Callback<T> {
+    fn when<E>(&self, value: impl Fn(E) -> Option<T> + 'static) -> Callback<E> {
+        let callback = self.clone();
+        Callback::from(move |event| value(event).into_iter().for_each(|value| callback.emit(value)))
+    }
+}
+
+impl Reducible for State {
+    type Action = Action;
+
+    fn reduce(self: Rc<Self>, action: Action) -> Rc<Self> {
+        let mut next = (*self).clone();
+        next.apply(action);
+        if next == *self { self } else { next.into() }
+    }
+}
+
+impl yew::html::ImplicitClone for Handle {}
+
+/// The open log, and the way to change what is shown of it.
+#[derive(Clone, PartialEq)]
+pub(super) struct Handle {
+    pub opened: Same<Opened>,
+    pub dispatcher: UseReducerDispatcher<State>,
+}
+
+impl Handle {
+    pub fn act(&self, action: Action) {
+        self.dispatcher.dispatch(action);
+    }
+
+    /// A handler for any event.
+    pub fn on<E>(&self, action: Action) -> Callback<E> {
+        let dispatcher = self.dispatcher.clone();
+        Callback::from(move |_| dispatcher.dispatch(action.clone()))
+    }
+
+    /// Selects what the worker finds.
+    pub fn seek(&self, state: &State, to: Target) {
+        let (found, handle) = (self.opened.client.ask(Seek { listing: state.listing(), from: state.focus, to }), self.clone());
+        spawn_local(async move {
+            if let Some(selection) = found.await.flatten() {
+                handle.act(Action::Select(Some(selection)));
+            }
+        });
+    }
+}
+
+/// The latest answer to a question that keeps changing. One is under way at a time, and those in between are skipped.
+#[hook]
+pub(super) fn use_answer<Q: Question>(client: &Rc<Client>, question: Option<Q>) -> Option<Same<(Q, Q::Answer)>> {
+    let answer = use_state(|| None);
+    // The question to ask next, and whether one is under way.
+    let queue = use_memo((), |()| RefCell::new((None::<Q>, false)));
+    let (client, setter) = (client.clone(), answer.setter());
+    use_effect_with(question, move |question| {
+        if queue.replace((question.clone(), true)).1 {
+            return;
+        }
+        spawn_local(async move {
+            while let (Some(question), _) = queue.replace((None, true)) {
+                let Some(answer) = client.ask(question.clone()).await else { break };
+                setter.set(Some(Same(Rc::new((question, answer)))));
+            }
+            queue.replace((None, false));
+        });
+    });
+    (*answer).clone()
+}
+
+/// Calls back with the element's inner width and height whenever they change.
+#[hook]
+pub(super) fn use_resize(node: &NodeRef, callback: Callback<(u32, u32)>) {
+    use_effect_with(node.clone(), move |node| {
+        let watching = node.cast::<Element>().and_then(|element| {
+            let measured = element.clone();
+            let measure = move || callback.emit((measured.client_width() as u32, measured.client_height() as u32));
+            measure();
+            let closure = Closure::<dyn Fn()>::new(measure);
+            let observer = ResizeObserver::new(closure.as_ref().unchecked_ref()).ok()?;
+            observer.observe(&element);
+            Some((observer, closure))
+        });
+        move || watching.iter().for_each(|(observer, _)| observer.disconnect())
+    });
+}
+
+/// Listens on the element, or else on the window, with the handler of the latest render. It may prevent the default.
+#[hook]
+pub(super) fn use_listener(node: Option<&NodeRef>, name: &'static str, handler: Callback<Event>) {
+    let latest = use_mut_ref(Callback::noop);
+    latest.replace(handler);
+    use_effect_with(node.cloned(), move |node| {
+        let target = node.as_ref().map_or_else(|| Some(gloo::utils::window().into()), |node| node.get().map(EventTarget::from));
+        let handle = move |event: &Event| {
+            let handler = latest.borrow().clone();
+            handler.emit(event.clone());
+        };
+        let listener = target.map(|target| EventListener::new_with_options(&target, name, EventListenerOptions::enable_prevent_default(), handle));
+        || drop(listener)
+    });
+}

@@ -1,0 +1,159 @@
+//! Opens logs, each in a worker of its own. What is open stays open until the next log is.
+
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+};
+
+use gloo::{net::http::Request, timers::future::TimeoutFuture, utils::window};
+use wasm_bindgen::JsValue;
+use wasm_bindgen_futures::spawn_local;
+use web_sys::{File, RequestMode, Url};
+use yew::Callback;
+
+use super::{
+    browser,
+    client::{Client, Event},
+};
+use crate::{
+    Refusal, limits,
+    share::link,
+    view::{overview::Overview, protocol::Open},
+};
+
+pub(super) enum Input {
+    Files(Vec<File>),
+    /// A log, or a link that holds one.
+    Paste(String),
+    Link(String),
+    Example(&'static str),
+    /// An address on the page's own origin.
+    Url(String),
+}
+
+pub(super) struct Opened {
+    /// It differs for each log.
+    pub serial: u32,
+    pub client: Rc<Client>,
+    pub overview: Overview,
+    pub is_from_link: bool,
+}
+
+pub(super) enum Status {
+    Reading,
+    Progress(f64),
+    Opened(Rc<Opened>),
+    Failed(Refusal),
+    /// The open log's worker is gone.
+    Lost(u32, Refusal),
+    Cancelled,
+}
+
+#[derive(Default)]
+pub(super) struct Loader {
+    pub listener: RefCell<Callback<Status>>,
+    serial: Cell<u32>,
+    reading: RefCell<Option<Rc<Client>>>,
+    /// Started ahead, so that a drop does not wait for it.
+    spare: RefCell<Option<Client>>,
+}
+
+impl Loader {
+    pub fn warm_up(self: Rc<Self>, after_milliseconds: u32) {
+        spawn_local(async move {
+            TimeoutFuture::new(after_milliseconds).await;
+            if self.spare.borrow().is_none() {
+                let spare = Client::start().await.ok();
+                self.spare.replace(spare);
+            }
+        });
+    }
+
+    pub fn cancel(&self) {
+        self.supersede();
+        self.emit(Status::Cancelled);
+    }
+
+    pub fn open(self: Rc<Self>, input: Input) {
+        let serial = self.supersede();
+        self.emit(Status::Reading);
+        spawn_local(async move {
+            let outcome = self.clone().read(input, serial).await;
+            if self.serial.get() == serial {
+                self.reading.take();
+                outcome.transpose().into_iter().for_each(|outcome| self.emit(outcome.map_or_else(Status::Failed, Status::Opened)));
+                self.warm_up(200);
+            }
+        });
+    }
+
+    /// Ends the reading under way, and returns the next serial.
+    fn supersede(&self) -> u32 {
+        self.reading.take().inspect(|client| client.close());
+        self.serial.set(self.serial.get() + 1);
+        self.serial.get()
+    }
+
+    fn emit(&self, status: Status) {
+        let listener = self.listener.borrow().clone();
+        listener.emit(status);
+    }
+
+    /// `None` if it was superseded, or the worker has already told of its end.
+    async fn read(self: Rc<Self>, input: Input, serial: u32) -> Result<Option<Rc<Opened>>, Refusal> {
+        let (open, files) = resolve(input).await?;
+        let spare = self.spare.take().filter(|spare| !spare.is_closed());
+        let client = Rc::new(match spare {
+            Some(spare) => spare,
+            None => Client::start().await.map_err(|_| Refusal::new("klogline's reader could not be loaded.", "Check the connection, and reload the page."))?,
+        });
+        if self.serial.get() != serial {
+            return Ok(None);
+        }
+        let loader = self.clone();
+        client.listen(Callback::from(move |event| match event {
+            Event::Progress(part) => loader.emit(Status::Progress(part)),
+            Event::Broke(why) => loader.emit(Status::Lost(serial, Refusal::new(format!("klogline ran into a fault of its own. {why}"), "Reload the page, or try a part of the log."))),
+        }));
+        self.reading.replace(Some(client.clone()));
+        let is_from_link = open != Open::Files;
+        let overview = client.ask_with(open, &files).await.transpose()?;
+        Ok(overview.map(|overview| Rc::new(Opened { serial, client, overview, is_from_link })))
+    }
+}
+
+async fn resolve(input: Input) -> Result<(Open, Vec<File>), Refusal> {
+    let named = |name: &str, content: &JsValue| File::new_with_blob_sequence(&js_sys::Array::of1(content), name).into_iter().collect();
+    Ok(match input {
+        Input::Files(files) => (Open::Files, files),
+        Input::Link(link) => (Open::Link(link), Vec::new()),
+        Input::Paste(text) if link::find(&text).is_some() => (Open::Link(text), Vec::new()),
+        Input::Paste(text) => (Open::Files, named("pasted text", &text.into())),
+        Input::Example(name) => {
+            let blob = browser::asset(name).await.map_err(|_| Refusal::new("The example could not be loaded.", "Check the connection, and try again."))?;
+            (Open::Files, named(name.trim_start_matches("examples/"), &blob))
+        }
+        Input::Url(address) => {
+            let (name, blob) = fetch(&address).await?;
+            (Open::Files, named(&name, &blob))
+        }
+    })
+}
+
+async fn fetch(address: &str) -> Result<(String, JsValue), Refusal> {
+    let location = window().location();
+    let is_own = |url: &Url| url.protocol().starts_with("http") && location.origin().is_ok_and(|own| own == url.origin());
+    let Some(url) = location.href().and_then(|page| Url::new_with_base(address, &page)).ok().filter(is_own) else {
+        return Err(Refusal::new("`?url=` opens logs only from the origin that serves this page.", "Download the log and drop it here."));
+    };
+    let failed = |why: String| Refusal::new(format!("The log at {} could not be fetched: {why}.", url.pathname()), "Check the address, or download the log and drop it here.");
+    let response = Request::get(&url.href()).mode(RequestMode::SameOrigin).send().await.map_err(|_| failed("no answer".into()))?;
+    if !response.ok() {
+        return Err(failed(format!("the server answered {}", response.status())));
+    }
+    if response.headers().get("content-length").and_then(|length| length.parse::<u64>().ok()) > Some(limits::TOTAL_BYTES) {
+        return Err(Refusal::too_large());
+    }
+    let blob = async { wasm_bindgen_futures::JsFuture::from(web_sys::Response::from(response).blob()?).await };
+    Ok((url.pathname().rsplit('/').next().unwrap_or_default().into(), blob.await.map_err(|_| failed("it broke off".into()))?))
+}

@@ -1,0 +1,170 @@
+//! The timeline's frame: its controls, the overview strip, the ruler and the label column.
+
+use web_sys::Element;
+use yew::prelude::*;
+
+use super::{
+    hooks::{Handle, Same, use_answer, use_listener, use_resize},
+    plot::{self, Plot},
+};
+use crate::{
+    share::link::Selection,
+    time,
+    view::{
+        keys::Command,
+        state::{Action, State},
+        timeline::{
+            lanes::{Label, Lane},
+            scale::Pace,
+        },
+    },
+    words,
+};
+
+/// Rows are drawn in steps of this many pixels around what is in view.
+const MARGIN: u32 = 400;
+
+#[derive(Properties, PartialEq)]
+pub(super) struct TimelineProps {
+    pub handle: Handle,
+    pub state: Same<State>,
+    pub run: Callback<Command>,
+    pub drawn: Callback<()>,
+}
+
+#[component]
+pub(super) fn Timeline(TimelineProps { handle, state, run, drawn }: &TimelineProps) -> Html {
+    let overview = &handle.opened.overview;
+    let (lanes, area, ruler) = (use_node_ref(), use_node_ref(), use_node_ref());
+    let (top, height) = (use_state_eq(|| 0u32), use_state_eq(|| 1_000));
+    use_resize(&area, { let handle = handle.clone(); Callback::from(move |(width, _)| handle.act(Action::Resize(width))) });
+    use_resize(&lanes, { let height = height.setter(); Callback::from(move |(_, now)| height.set(now)) });
+    use_listener(Some(&ruler), "wheel", plot::wheel(handle, &ruler));
+    let visible = (top.saturating_sub(MARGIN), *top + *height + 2 * MARGIN);
+    let scene = use_answer(&handle.opened.client, (state.width > 0).then(|| state.scene(visible)));
+    use_effect_with((scene.is_some(), drawn.clone()), |(is_drawn, drawn)| is_drawn.then(|| drawn.emit(())).unwrap_or_default());
+    let onscroll = move |event: Event| top.set(event.target_unchecked_into::<Element>().scroll_top() as u32 / MARGIN * MARGIN);
+
+    // Dragging the strip moves the window, and dragging the ruler selects a range.
+    let whole = state.scale().axis(None, state.width.into());
+    let move_window = {
+        let (handle, state) = (handle.clone(), state.clone());
+        Callback::from(move |event: PointerEvent| {
+            if let Some(x) = dragged_to(&event) {
+                handle.act(Action::Centre(state.scale().axis(None, state.width.into()).time(x)));
+            }
+        })
+    };
+    let anchor = use_mut_ref(|| 0.0);
+    let select_range = {
+        let (handle, state) = (handle.clone(), state.clone());
+        Callback::from(move |event: PointerEvent| {
+            let Some(x) = dragged_to(&event) else { return };
+            if event.type_() == "pointerdown" {
+                anchor.replace(x);
+            }
+            let from = *anchor.borrow();
+            handle.act(Action::Range(((x - from).abs() > 3.0).then(|| (state.axis().time(from), state.axis().time(x)))));
+        })
+    };
+
+    let control = |label: &'static str, text: &'static str, command: fn() -> Command| html! {
+        <button aria-label={label} title={label} onclick={run.reform(move |_| command())}>{text}</button>
+    };
+    let axis = state.axis();
+    let is_stretched = overview.scale.pieces.iter().any(|piece| piece.pace == Pace::Stretched);
+    html! {
+        <section class="timeline" aria-label="Timeline">
+            <div class="head">
+                <div class="controls">
+                    {control("Zoom out", "−", || Command::Do(Action::Zoom(None, 0.5)))}
+                    {control("Zoom in", "+", || Command::Do(Action::Zoom(None, 2.0)))}
+                    {control("Fit the selection", "Fit", || Command::FitSelection)}
+                    {control("Reset the zoom", "Reset", || Command::Do(Action::Reset))}
+                </div>
+                <svg class="strip" aria-hidden="true" onpointerdown={&move_window} onpointermove={move_window}>
+                    {scene.as_ref().map(|scene| plot::paths(&scene.1.strip))}
+                    {state.view.window.map(|(from, to)| plot::stripe("window", whole.x(from), whole.x(to)))}
+                </svg>
+                <div class="mode">
+                    if !overview.scale.is_linear() {
+                        <span>{if state.view.linear { "Linear" } else if is_stretched { "Start-up stretched" } else { "Gaps shortened" }}</span>
+                        <button class="link" onclick={handle.on(Action::ToggleLinear)}>{if state.view.linear { "stretch" } else { "linear" }}</button>
+                    }
+                </div>
+                <svg class="ruler" aria-hidden="true" ref={ruler} onpointerdown={&select_range} onpointermove={select_range}>
+                    if let Some(scene) = &scene {
+                        {plot::bands(&scene.1)}
+                        <path class="grid" d={scene.1.ticks.iter().map(|tick| format!("M{}.5 8v20", tick.0 as i32)).collect::<String>()} />
+                        for (x, label) in &scene.1.ticks {
+                            <text x={(*x as i32 + 4).to_string()} y="14">{label}</text>
+                        }
+                    }
+                    {state.view.filter.range.map(|(from, to)| plot::stripe("range", axis.x(from), axis.x(to)))}
+                </svg>
+            </div>
+            <div class="lanes" ref={&lanes} {onscroll}>
+                <Labels {handle} folded={state.folded.clone()} selection={state.view.selection.clone()} />
+                <div class="area" ref={area}>
+                    if let Some(scene) = scene {
+                        <Plot {handle} state={state.clone()} {scene} {lanes} />
+                    }
+                </div>
+            </div>
+            <div class="measure" role="status">
+                if let Some((from, to)) = state.view.filter.range {
+                    <span><strong>{words::duration(to - from)}</strong>{format!(" from {} to {}", time::clock(from, 3), time::clock(to, 3))}</span>
+                    <button class="link" onclick={handle.on(Action::Fit((from, to)))}>{"Zoom to it"}</button>
+                    <button class="link" onclick={handle.on(Action::Range(None))}>{"Clear the range"}</button>
+                }
+            </div>
+            <Events {handle} />
+        </section>
+    }
+}
+
+/// The pointer's x while its button is down. It keeps the pointer from the press on.
+fn dragged_to(event: &PointerEvent) -> Option<f64> {
+    let svg = event.target_dyn_into::<Element>()?.closest("svg").ok()??;
+    if event.type_() == "pointerdown" {
+        svg.set_pointer_capture(event.pointer_id()).ok()?;
+    }
+    svg.has_pointer_capture(event.pointer_id()).then(|| f64::from(event.client_x()) - svg.get_bounding_client_rect().left())
+}
+
+#[derive(Properties, PartialEq)]
+struct LabelsProps {
+    handle: Handle,
+    folded: Vec<Lane>,
+    selection: Option<Selection>,
+}
+
+#[component]
+fn Labels(LabelsProps { handle, folded, selection }: &LabelsProps) -> Html {
+    let labels = &handle.opened.overview.labels;
+    let row = |(index, label): (usize, &Label)| {
+        let class = classes!(if label.is_head { "lane" } else { "row" }, (label.height(folded)? > 40.0).then_some("tall"));
+        let content = html! { <><span class="name">{&label.text}</span><span class="note">{&label.note}</span></> };
+        let can_fold = label.is_head && labels.get(index + 1).is_some_and(|next| !next.is_head);
+        Some(if can_fold {
+            html! { <button {class} aria-expanded={(!folded.contains(&label.lane)).to_string()} onclick={handle.on(Action::Fold(label.lane))}>{content}</button> }
+        } else if label.is_head {
+            html! { <div {class}>{content}</div> }
+        } else {
+            let is_current = label.selection.is_some() && label.selection == *selection;
+            html! { <button {class} title={label.text.clone()} aria-current={is_current.to_string()} onclick={handle.on(Action::Select(label.selection.clone()))}>{content}</button> }
+        })
+    };
+    html! { <div class="labels" role="group" aria-label="Lanes" tabindex="0">{for labels.iter().enumerate().filter_map(row)}</div> }
+}
+
+#[derive(Properties, PartialEq)]
+struct EventsProps {
+    handle: Handle,
+}
+
+/// For a screen reader.
+#[component]
+fn Events(EventsProps { handle }: &EventsProps) -> Html {
+    html! { <ol class="hidden" aria-label="The timeline's events">for event in &handle.opened.overview.events { <li>{event}</li> }</ol> }
+}

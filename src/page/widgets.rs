@@ -1,0 +1,51 @@
+//! Small parts that several components use.
+
+use gloo::timers::future::TimeoutFuture;
+use yew::prelude::*;
+
+use super::browser;
+use crate::rules::Level;
+
+/// A sentence of klogline's, with its `commands` set as code.
+pub(super) fn prose(text: &str) -> Html {
+    let is_paired = text.matches('`').count().is_multiple_of(2);
+    let piece = |(index, piece): (usize, &str)| if index % 2 == 1 { html! { <code>{piece}</code> } } else { piece.into() };
+    if is_paired { text.split('`').enumerate().map(piece).collect() } else { text.into() }
+}
+
+/// A level's shape, as on the timeline.
+pub(super) fn glyph(level: Level) -> Html {
+    html! { <span class={classes!("glyph", level.name())} aria-hidden="true" /> }
+}
+
+pub(super) fn toggle(label: impl Into<Html>, is_on: bool, onclick: Callback<MouseEvent>) -> Html {
+    html! { <button aria-pressed={is_on.to_string()} {onclick}>{label.into()}</button> }
+}
+
+#[derive(Properties, PartialEq)]
+pub(super) struct CopyProps {
+    pub text: AttrValue,
+    #[prop_or("Copy".into())]
+    pub label: AttrValue,
+    #[prop_or_default]
+    pub class: Classes,
+}
+
+#[component]
+pub(super) fn CopyButton(CopyProps { text, label, class }: &CopyProps) -> Html {
+    let outcome = use_state(|| None);
+    let (text, setter) = (text.clone(), outcome.setter());
+    let onclick = move |_| {
+        let (text, setter) = (text.clone(), setter.clone());
+        wasm_bindgen_futures::spawn_local(async move {
+            setter.set(Some(if browser::copy(&text).await { "Copied" } else { "Select it to copy" }));
+            TimeoutFuture::new(2_000).await;
+            setter.set(None);
+        });
+    };
+    html! { <button class={class.clone()} aria-live="polite" {onclick}>{outcome.map_or(label.clone(), AttrValue::from)}</button> }
+}
+
+pub(super) fn code(text: &str) -> Html {
+    html! { <div class="code"><pre>{text}</pre><CopyButton text={text.to_owned()} /></div> }
+}

@@ -1,0 +1,154 @@
+//! An open log: its state, its keys, and the layout of its panels.
+
+use std::rc::Rc;
+
+use gloo::{render::request_animation_frame, utils::document};
+use wasm_bindgen::JsCast;
+use wasm_bindgen_futures::spawn_local;
+use web_sys::Element;
+use yew::prelude::*;
+
+use super::{
+    app::Dialog,
+    browser,
+    details::Details,
+    hooks::{Handle, Same, When, use_answer, use_listener},
+    loader::Opened,
+    panel::Panel,
+    share::ShareDialog,
+    splitter::Splitter,
+    summary::Summary,
+    timeline::Timeline,
+};
+use crate::{
+    share::link::{Selection, Topic},
+    view::{
+        detail::Block,
+        keys::{self, Command},
+        protocol::Locate,
+        state::{Action, State, Tab},
+    },
+};
+
+#[derive(Properties, PartialEq)]
+pub(super) struct WorkspaceProps {
+    pub opened: Same<Opened>,
+    pub is_sharing: bool,
+    pub show: Callback<Option<Dialog>>,
+    pub painted: Callback<()>,
+}
+
+#[component]
+pub(super) fn Workspace(WorkspaceProps { opened, is_sharing, show, painted }: &WorkspaceProps) -> Html {
+    let overview = &opened.overview;
+    let reducer = use_reducer(|| State::new(&overview.scale, overview.view.clone()));
+    let handle = Handle { opened: opened.clone(), dispatcher: reducer.dispatcher() };
+    let state = Same(use_memo((*reducer).clone(), State::clone));
+    let root = use_node_ref();
+    let wants_timeline = use_state(|| false);
+    let has_timeline = !overview.is_brief || *wants_timeline;
+
+    // For a few lines the diagnosis is the first screen.
+    let lead = overview.findings.first().filter(|_| overview.is_brief).map(|item| item.selection.clone());
+    let shown = state.view.selection.clone().or(lead);
+    let detail = use_answer(&opened.client, shown.clone()).filter(|_| shown.is_some());
+    let place = use_answer(&opened.client, state.focus.map(|entry| Locate(state.listing(), entry))).filter(|place| Some(place.0.0.1) == state.focus);
+    use_search(&handle, &state);
+    use_effect_with(place.as_ref().filter(|_| state.focus_epoch > 0).map(|place| (place.1.time, state.focus_epoch)), {
+        let handle = handle.clone();
+        move |place| place.iter().for_each(|&(time, _)| handle.act(Action::Reveal(time)))
+    });
+
+    let is_drawn = use_state_eq(|| false);
+    let drawn = use_callback(is_drawn.setter(), |(), setter| setter.set(true));
+    use_effect_with(if has_timeline { *is_drawn } else { detail.is_some() || shown.is_none() }, {
+        let painted = painted.clone();
+        move |&is_complete| {
+            // A hidden tab paints no frames.
+            let frame = (is_complete && !document().hidden()).then(|| request_animation_frame({
+                let painted = painted.clone();
+                move |_| painted.emit(())
+            }));
+            if is_complete && frame.is_none() {
+                painted.emit(());
+            }
+            || drop(frame)
+        }
+    });
+
+    let run = {
+        let (handle, state, show) = (handle.clone(), state.clone(), show.clone());
+        let span = detail.as_ref().filter(|_| state.view.selection.is_some()).map(|detail| detail.1.span).or(state.view.filter.range);
+        let time = place.as_ref().map_or_else(|| state.axis().time(f64::from(state.width) / 2.0), |place| place.1.time);
+        Callback::from(move |command| match command {
+            Command::Do(action) => handle.act(action),
+            Command::Seek(target) => handle.seek(&state, target),
+            Command::FitSelection => handle.act(span.map_or(Action::Reset, Action::Fit)),
+            Command::RangeEdge(is_end) => handle.act(Action::RangeEdge(is_end, time)),
+            Command::Type(id) => {
+                handle.act(Action::Show(Tab::Log));
+                spawn_local(async { browser::focus(id) });
+            }
+            Command::Copy => copy_record(&handle, &state),
+            Command::Help => show.emit(Some(Dialog::Help)),
+        })
+    };
+    use_listener(None, "keydown", run.when(command_of));
+
+    html! {
+        <div class={classes!("workspace", (!has_timeline).then_some("brief"))} ref={&root}>
+            <Summary handle={&handle} {show} />
+            <Details handle={&handle} {detail} is_closable={state.view.selection.is_some()} />
+            <Splitter root={&root} variable="--side" label="Width of the details" is_vertical=true start={380} />
+            if has_timeline {
+                <Timeline handle={&handle} state={state.clone()} run={&run} {drawn} />
+                <Splitter root={&root} variable="--bottom" label="Height of the log" is_vertical=false start={230} />
+            } else if overview.start.is_some() {
+                <p class="no-timeline"><button onclick={move |_| wants_timeline.set(true)}>{"Show the timeline"}</button></p>
+            }
+            <Panel handle={&handle} state={state.clone()} {place} {run} />
+            if *is_sharing {
+                <ShareDialog {handle} {state} close={show.reform(|()| None)} />
+            }
+        </div>
+    }
+}
+
+/// Asks for one slice of the search after another. Other requests get their turn in between.
+#[hook]
+fn use_search(handle: &Handle, state: &State) {
+    let handle = handle.clone();
+    use_effect_with(state.view.search.clone(), move |search| {
+        let (search, is_current) = (search.clone(), Rc::new(()));
+        let current = Rc::downgrade(&is_current);
+        spawn_local(async move {
+            while let Some(progress) = handle.opened.client.ask(search.clone()).await.filter(|_| current.strong_count() > 0) {
+                let is_done = progress.is_done;
+                handle.act(Action::Searched(progress));
+                if is_done {
+                    break;
+                }
+            }
+        });
+        || drop(is_current)
+    });
+}
+
+fn command_of(event: Event) -> Option<Command> {
+    let key = event.dyn_ref::<KeyboardEvent>()?;
+    // AltGr types the brackets on many keyboards, and is reported as Ctrl with Alt.
+    let is_shortcut = key.meta_key() || key.ctrl_key() != key.alt_key();
+    let target = event.target()?.dyn_into::<Element>().ok();
+    let is_taken = target.is_some_and(|target| target.closest("input, textarea, select, dialog").is_ok_and(|found| found.is_some()));
+    keys::command(&key.key()).filter(|_| !is_shortcut && !is_taken && !event.default_prevented()).inspect(|_| event.prevent_default())
+}
+
+fn copy_record(handle: &Handle, state: &State) {
+    let Some(entry) = state.focus else { return };
+    let detail = handle.opened.client.ask(Selection { entry, topic: Topic::Record });
+    spawn_local(async move {
+        if let Some(Block::Code(text)) = detail.await.and_then(|mut detail| detail.blocks.pop()) {
+            browser::copy(&text).await;
+        }
+    });
+}

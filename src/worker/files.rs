@@ -1,0 +1,115 @@
+//! Reads the user's files: plain text from a stream, which is fastest, and the rest through `Read` and `Seek`.
+
+use std::io::{self, Read, Seek, SeekFrom};
+
+use js_sys::Uint8Array;
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{File, FileReaderSync, ReadableStreamDefaultReader, ReadableStreamReadResult};
+
+use crate::{Log, Reader, Refusal, input::SAMPLE_BYTES, view::protocol::FromWorker};
+
+/// Each synchronous read costs about a millisecond, whatever its size.
+const SLICE_BYTES: u64 = 2 << 20;
+/// Small enough to stay in the processor's cache until it is decoded.
+const COPY_BYTES: u32 = 128 << 10;
+
+pub(super) async fn read(files: Vec<File>) -> Result<Log, Refusal> {
+    let mut progress = Progress { done: 0.0, total: files.iter().map(|file| file.size()).sum(), told: 0.0 };
+    let mut reader = Reader::keeping_text();
+    for file in files {
+        let (name, size) = (file.name(), file.size() as u64);
+        let mut slices = Slices { file: &file, position: 0, slice: Vec::new(), slice_start: 0, progress: &mut progress };
+        // A small file is read whole with its first slice.
+        if size > SLICE_BYTES && slices.fill().is_ok() && Reader::is_plain_text(&slices.slice[..SAMPLE_BYTES]) {
+            reader.begin(&name, size)?;
+            let outcome = stream(&file, &mut reader, &mut progress).await;
+            reader.end(&name, outcome)?;
+        } else {
+            reader.read_seekable(&name, size, slices)?;
+        }
+    }
+    reader.finish()
+}
+
+async fn stream(file: &File, reader: &mut Reader, progress: &mut Progress) -> Result<(), Refusal> {
+    let stream: ReadableStreamDefaultReader = file.stream().get_reader().unchecked_into();
+    let (mut buffer, mut next) = (vec![0; COPY_BYTES as usize], stream.read());
+    loop {
+        let read: ReadableStreamReadResult = JsFuture::from(next).await.map_err(unreadable)?.unchecked_into();
+        let Ok(chunk) = read.get_value().dyn_into::<Uint8Array>() else { return Ok(()) };
+        // The browser fetches the next chunk while this one is parsed.
+        next = stream.read();
+        for start in (0..chunk.length()).step_by(buffer.len()) {
+            let part = chunk.subarray(start, start + COPY_BYTES);
+            let buffer = &mut buffer[..part.length() as usize];
+            part.copy_to(buffer);
+            reader.push(buffer)?;
+        }
+        progress.add(chunk.length().into());
+    }
+}
+
+fn unreadable(_: JsValue) -> Refusal {
+    Refusal::new("The browser cannot read it. It is a folder, or it changed after it was chosen, as a live log does.", "Open a copy of the file.")
+}
+
+struct Progress {
+    done: f64,
+    total: f64,
+    told: f64,
+}
+
+impl Progress {
+    fn add(&mut self, bytes: f64) {
+        self.done += bytes;
+        if self.done - self.told > (self.total / 50.0).max(SLICE_BYTES as f64) {
+            self.told = self.done;
+            super::send(&FromWorker::Progress((self.done / self.total).min(1.0)));
+        }
+    }
+}
+
+struct Slices<'a> {
+    file: &'a File,
+    position: u64,
+    slice: Vec<u8>,
+    slice_start: u64,
+    progress: &'a mut Progress,
+}
+
+impl Slices<'_> {
+    fn fill(&mut self) -> Result<(), JsValue> {
+        let blob = self.file.slice_with_f64_and_f64(self.position as f64, (self.position + SLICE_BYTES) as f64)?;
+        self.slice = Uint8Array::new(&FileReaderSync::new()?.read_as_array_buffer(&blob)?.into()).to_vec();
+        self.slice_start = self.position;
+        Ok(())
+    }
+}
+
+impl Read for Slices<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.position >= self.file.size() as u64 {
+            return Ok(0);
+        }
+        if !(self.slice_start..self.slice_start + self.slice.len() as u64).contains(&self.position) {
+            self.fill().map_err(|error| io::Error::other(unreadable(error)))?;
+        }
+        let length = (&self.slice[(self.position - self.slice_start) as usize..]).read(buffer)?;
+        self.position += length as u64;
+        self.progress.add(length as f64);
+        Ok(length)
+    }
+}
+
+impl Seek for Slices<'_> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::End(offset) => (self.file.size() as u64).checked_add_signed(offset),
+            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}

@@ -1,0 +1,59 @@
+//! The worker that owns one opened log. It is ended to close the log, because wasm memory never shrinks.
+//!
+//! A request arrives as an array of its bytes and, for [`Open::Files`], the files. They are answered in order.
+
+mod files;
+
+use std::{cell::RefCell, rc::Rc};
+
+use gloo::events::EventListener;
+use js_sys::{Array, Uint8Array};
+use wasm_bindgen::JsCast;
+use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
+
+use crate::{
+    share::link,
+    view::{
+        protocol::{Answer, BUILD, FromWorker, Open, Request},
+        session::Session,
+    },
+};
+
+/// Starts the worker.
+pub fn run() {
+    std::panic::set_hook(Box::new(|panic| send(&FromWorker::Panic(panic.to_string()))));
+    let session = Rc::new(RefCell::new(None::<Session>));
+    let listener = EventListener::new(&scope(), "message", move |event| {
+        let message: Array = event.unchecked_ref::<MessageEvent>().data().unchecked_into();
+        let request = postcard::from_bytes(&Uint8Array::new(&message.get(0)).to_vec()).expect("a request of this build");
+        match (request, session.borrow_mut().as_mut()) {
+            (Request::Open(open), _) => wasm_bindgen_futures::spawn_local(self::open(open, message.get(1).unchecked_into(), session.clone())),
+            (request, Some(session)) => send(&FromWorker::Answer(session.answer(request))),
+            (_, None) => panic!("a request came before its log"),
+        }
+    });
+    listener.forget();
+    let _ = scope().post_message(&BUILD.into());
+}
+
+async fn open(open: Open, files: Array, session: Rc<RefCell<Option<Session>>>) {
+    let opened = match open {
+        Open::Files => files::read(files.iter().map(JsCast::unchecked_into).collect()).await.map(|log| (log, link::View::default())),
+        Open::Link(link) => link::open(&link),
+    };
+    let overview = opened.map(|(log, view)| {
+        let (opened, overview) = Session::open(log, view);
+        session.replace(Some(opened));
+        overview
+    });
+    send(&FromWorker::Answer(Answer::Open(overview.into())));
+}
+
+fn scope() -> DedicatedWorkerGlobalScope {
+    js_sys::global().unchecked_into()
+}
+
+fn send(message: &FromWorker) {
+    let bytes = Uint8Array::from(&postcard::to_allocvec(message).expect("plain data")[..]);
+    let _ = scope().post_message_with_transfer(&bytes, &Array::of1(&bytes.buffer()));
+}
