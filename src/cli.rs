@@ -113,13 +113,17 @@ impl Arguments {
             let read = |path: &PathBuf| Ok((name(path), self.read(std::slice::from_ref(path), unopened)?));
             let logs = self.files.iter().map(read).collect::<Result<Vec<_>, Refusal>>()?;
             let comparison = compare::of(&logs)?;
-            print(&if self.json { report::json::comparison(&comparison) } else { report::text::comparison(&comparison) }, !self.json)?;
+            print(
+                &if self.json { report::json::comparison(&comparison) } else { report::text::comparison(&comparison) },
+                !self.json,
+            )?;
             return Ok(logs.iter().any(|(_, log)| fails(log)));
         }
 
         let log = self.read(&self.files, unopened)?;
         log.notes.unreadable.iter().for_each(complain);
-        let redactor = (self.redact || self.link.is_some() && !self.no_redact).then(|| Redactor::new(&log, share::Part::default(), &self.redact_word));
+        let redactor = (self.redact || self.link.is_some() && !self.no_redact)
+            .then(|| Redactor::new(&log, share::Part::default(), &self.redact_word));
         let clean = |text: &str| redactor.as_ref().map_or_else(|| text.into(), |redactor| redactor.redact(text));
         let output = match &self.link {
             Some(page) => format!("{}\n", link::to_page(page, &link::pack(&log, None, link::View::default(), &clean)?)),
@@ -129,7 +133,11 @@ impl Arguments {
             None => return print(&report::text::report(&log), true).map(|()| fails(&log)),
         };
         if let Some(warning) = self.link.as_ref().and_then(|_| link::too_long_for(output.len()).last()) {
-            let _ = writeln!(io::stderr(), "klogline: at {} characters, the link is too long for {warning}.", words::number(output.len()));
+            let _ = writeln!(
+                io::stderr(),
+                "klogline: at {} characters, the link is too long for {warning}.",
+                words::number(output.len())
+            );
         }
         print(&output, false).map(|()| fails(&log))
     }
@@ -142,11 +150,14 @@ impl Arguments {
                 return reader.read(&name(path), progress.wrap_read(io::stdin().lock()));
             }
             match File::open(path).and_then(|file| Ok((file.metadata()?, file))) {
-                Ok((about, file)) if about.is_file() => reader.read_seekable(&name(path), about.len(), progress.wrap_read(file)),
+                Ok((about, file)) if about.is_file() => {
+                    reader.read_seekable(&name(path), about.len(), progress.wrap_read(file))
+                }
                 Ok((about, file)) if !about.is_dir() => reader.read(&name(path), progress.wrap_read(file)),
                 other => {
                     *unopened = true;
-                    let cause = other.map_or_else(|error| format!("It cannot be opened: {error}."), |_| "It is a folder.".into());
+                    let cause = other
+                        .map_or_else(|error| format!("It cannot be opened: {error}."), |_| "It is a folder.".into());
                     reader.skip(&name(path), Refusal::new(cause, "Name the log's file, or pipe the log in."));
                     Ok(())
                 }
@@ -179,9 +190,15 @@ fn progress(paths: &[PathBuf]) -> ProgressBar {
 
 /// `anstream` keeps colours for a terminal, and honours `NO_COLOR`. A reader that has left is no error.
 fn print(text: &str, has_colours: bool) -> Result<(), Refusal> {
-    let written = if has_colours { anstream::stdout().write_all(text.as_bytes()) } else { io::stdout().write_all(text.as_bytes()) };
+    let written = if has_colours {
+        anstream::stdout().write_all(text.as_bytes())
+    } else {
+        io::stdout().write_all(text.as_bytes())
+    };
     match written.and_then(|()| io::stdout().flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Refusal::new(format!("The output cannot be written: {error}."), "Check where it goes.")),
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Refusal::new(format!("The output cannot be written: {error}."), "Check where it goes."))
+        }
         _ => Ok(()),
     }
 }

@@ -29,7 +29,8 @@ mod refusal;
 mod report;
 mod rules;
 mod share;
-#[cfg(all(test, not(target_arch = "wasm32")))]
+mod sort;
+#[cfg(test)]
 mod testing;
 mod time;
 mod view;

@@ -74,7 +74,9 @@ impl From<io::Error> for Refusal {
         // A refusal that was raised under a library's reader comes back wrapped.
         match error.get_ref().and_then(|inner| inner.downcast_ref::<Self>()) {
             Some(refusal) => refusal.clone(),
-            None => Self::new(format!("It cannot be read: {error}."), "Check that the file is whole, or fetch it again."),
+            None => {
+                Self::new(format!("It cannot be read: {error}."), "Check that the file is whole, or fetch it again.")
+            }
         }
     }
 }

@@ -11,7 +11,9 @@ pub(crate) fn recording(name: &str) -> String {
 }
 
 pub(crate) fn recordings() -> Vec<(String, String)> {
-    let names = fs::read_dir(format!("{LOGS}/recorded")).unwrap().map(|file| file.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned());
+    let names = fs::read_dir(format!("{LOGS}/recorded"))
+        .unwrap()
+        .map(|file| file.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned());
     let mut all: Vec<_> = names.map(|name| (name.clone(), recording(&name))).collect();
     all.sort();
     all
@@ -26,4 +28,10 @@ pub(crate) fn read(text: &str) -> Log {
     let mut reader = Reader::keeping_text();
     reader.read("log", text.as_bytes()).unwrap();
     reader.finish_at(now()).unwrap()
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 30, ..Config::default() }
 }

@@ -59,7 +59,11 @@ pub(crate) fn date(year: u32, month: u32, day: u32) -> Option<Time> {
 /// An epoch time in seconds, milliseconds, microseconds or nanoseconds, told apart by its size.
 pub(crate) fn from_epoch(number: f64) -> Option<Time> {
     let plausible = 946e12..7e15;
-    [1e6, 1e3, 1.0, 1e-3].into_iter().map(|scale| number * scale).find(|it| plausible.contains(it)).map(|it| it.round() as Time)
+    [1e6, 1e3, 1.0, 1e-3]
+        .into_iter()
+        .map(|scale| number * scale)
+        .find(|it| plausible.contains(it))
+        .map(|it| it.round() as Time)
 }
 
 /// `hh:mm:ss` with any fraction: the time of day, and how many bytes it took.
@@ -82,6 +86,7 @@ pub(crate) fn leading_clock(bytes: &[u8]) -> Option<(Time, usize)> {
     Some((time, end))
 }
 
+#[inline(always)]
 fn digits(bytes: &[u8]) -> Option<u32> {
     bytes.iter().try_fold(0, |sum, byte| byte.is_ascii_digit().then(|| sum * 10 + u32::from(byte - b'0')))
 }

@@ -110,7 +110,14 @@ mod tests {
 
     #[test]
     fn durations_round_into_the_next_unit() {
-        let cases = [(40, "40 µs"), (827_367, "827 ms"), (999_700, "1.0 s"), (59_990_000, "1 min"), (1_109 * SECOND, "18 min 29 s"), (3 * DAY + HOUR, "3 d 1 h")];
+        let cases = [
+            (40, "40 µs"),
+            (827_367, "827 ms"),
+            (999_700, "1.0 s"),
+            (59_990_000, "1 min"),
+            (1_109 * SECOND, "18 min 29 s"),
+            (3 * DAY + HOUR, "3 d 1 h"),
+        ];
         for (length, text) in cases {
             assert_eq!(duration(length), text);
         }

@@ -10,6 +10,7 @@ use super::{
 use crate::{
     Refusal,
     rules::{Level, storage},
+    sort::SortByNumber,
     time::{MILLISECOND, Time},
     words,
 };
@@ -71,7 +72,8 @@ impl Log {
 
     /// The sources that have a start of their own.
     pub(crate) fn comparable(&self) -> Vec<u16> {
-        let sources: std::collections::BTreeSet<_> = self.runs.all.iter().filter_map(|run| Some(self.entries.get(run.start?).source)).collect();
+        let sources: std::collections::BTreeSet<_> =
+            self.runs.all.iter().filter_map(|run| Some(self.entries.get(run.start?).source)).collect();
         sources.into_iter().collect()
     }
 
@@ -80,7 +82,12 @@ impl Log {
         let alone = |source: u16| {
             let crate::record::Entries { all, sources, values, traces } = &self.entries;
             let all = all.iter().filter(|entry| entry.source == source).copied().collect();
-            let entries = crate::record::Entries { all, sources: sources.clone(), values: values.clone(), traces: traces.clone() };
+            let entries = crate::record::Entries {
+                all,
+                sources: sources.clone(),
+                values: values.clone(),
+                traces: traces.clone(),
+            };
             (sources[usize::from(source)].name().to_owned(), Self::of(entries, self.servers.clone()))
         };
         of(&self.comparable().into_iter().take(12).map(alone).collect::<Vec<_>>())
@@ -93,59 +100,114 @@ pub(crate) fn of(logs: &[(String, Log)]) -> Result<Comparison, Refusal> {
     let mut sides = Vec::new();
     for (index, (name, log)) in logs.iter().enumerate() {
         let Some((run, start)) = log.compared_run().and_then(|run| Some((run, log.time(run.start?)))) else {
-            return Err(Refusal::new("The log lacks its start, so it cannot be lined up with the others.", "Bring it from its first line.").in_file(name));
+            return Err(Refusal::new(
+                "The log lacks its start, so it cannot be lined up with the others.",
+                "Bring it from its first line.",
+            )
+            .in_file(name));
         };
-        let installed = log.groups.iter().filter(|group| matches!(group.origin, Origin::Installed | Origin::Aggregated));
+        let installed =
+            log.groups.iter().filter(|group| matches!(group.origin, Origin::Installed | Origin::Aggregated));
         let service = |&id| (format!("service:{}", log.entries.captured(log.entries.get(id)).subject), Some(id));
         let reached = [("serving".into(), run.serving), ("ready_by".into(), run.ready)].into_iter();
-        for (name, id) in reached.chain(installed.map(|it| (format!("api_group:{}", it.name), Some(it.first)))).chain(log.services.iter().map(service)) {
-            let offset = &mut milestones.entry(words::printable(&name)).or_insert_with(|| vec![None; logs.len()])[index];
+        for (name, id) in reached
+            .chain(installed.map(|it| (format!("api_group:{}", it.name), Some(it.first))))
+            .chain(log.services.iter().map(service))
+        {
+            let offset =
+                &mut milestones.entry(words::printable(&name)).or_insert_with(|| vec![None; logs.len()])[index];
             *offset = offset.or(id.map(|id| log.time(id) - start));
         }
 
-        let findings = log.findings.iter().filter(|it| it.level != Level::Routine && !it.id.starts_with("webhook_failed"));
+        let findings =
+            log.findings.iter().filter(|it| it.level != Level::Routine && !it.id.starts_with("webhook_failed"));
         let features = (log.groups.iter().map(|group| format!("API group {}", group.name)))
-            .chain(log.webhooks.iter().filter(|hook| !hook.failed_open.is_empty()).map(|hook| format!("Webhook {} failed open", hook.name)))
-            .chain(log.webhooks.iter().filter(|hook| !hook.failed_closed.is_empty()).map(|hook| format!("Webhook {} failed closed", hook.name)))
+            .chain(
+                log.webhooks
+                    .iter()
+                    .filter(|hook| !hook.failed_open.is_empty())
+                    .map(|hook| format!("Webhook {} failed open", hook.name)),
+            )
+            .chain(
+                log.webhooks
+                    .iter()
+                    .filter(|hook| !hook.failed_closed.is_empty())
+                    .map(|hook| format!("Webhook {} failed closed", hook.name)),
+            )
             .chain(findings.map(|it| format!("Finding {} {}", it.id, it.subject.as_deref().unwrap_or_default())));
-        features.for_each(|it| having.entry(words::printable(it.trim_end())).or_insert_with(|| vec![false; logs.len()])[index] = true);
+        features.for_each(|it| {
+            having.entry(words::printable(it.trim_end())).or_insert_with(|| vec![false; logs.len()])[index] = true
+        });
 
         let phases = PhaseName::START_UP.iter().filter_map(|&name| run.phase(name));
         let outages = log.findings.iter().filter(|it| it.id == storage::UNREACHABLE.id).map(|it| &it.span);
         sides.push(Side {
             name: words::printable(name),
-            phases: phases.map(|it| (it.name.title().into(), log.time(it.start) - start, log.time(it.end) - log.time(it.start))).collect(),
-            stalls: log.findings.iter().flat_map(|it| &it.stalls).chain(outages).take(200).map(|(from, to)| (from - start, to - start)).collect(),
+            phases: phases
+                .map(|it| (it.name.title().into(), log.time(it.start) - start, log.time(it.end) - log.time(it.start)))
+                .collect(),
+            stalls: log
+                .findings
+                .iter()
+                .flat_map(|it| &it.stalls)
+                .chain(outages)
+                .take(200)
+                .map(|(from, to)| (from - start, to - start))
+                .collect(),
         });
     }
     let mut milestones: Vec<_> = milestones.into_iter().map(|(name, offsets)| Milestone { name, offsets }).collect();
-    milestones[2..].sort_by_key(|milestone| milestone.offsets.iter().flatten().next().copied());
+    milestones[2..].sort_by_number(|milestone| milestone.offsets.iter().flatten().next().copied().unwrap_or(0));
     let summary = (1..sides.len()).map(|side| sentence(&sides, &milestones, side)).collect();
-    Ok(Comparison { summary, sides, milestones, differences: having.into_iter().filter(|(_, sides)| sides.contains(&false)).collect() })
+    Ok(Comparison {
+        summary,
+        sides,
+        milestones,
+        differences: having.into_iter().filter(|(_, sides)| sides.contains(&false)).collect(),
+    })
 }
 
 fn sentence(sides: &[Side], milestones: &[Milestone], side: usize) -> String {
     let difference = |milestone: &Milestone| Some(milestone.offsets[side]? - milestone.offsets[0]?);
     let (name, first) = (&sides[side].name, &sides[0].name);
-    let mut sentence = match (difference(&milestones[1]).map(|it| ("ready", it))).or(difference(&milestones[0]).map(|it| ("serving", it))) {
+    let mut sentence = match (difference(&milestones[1]).map(|it| ("ready", it)))
+        .or(difference(&milestones[0]).map(|it| ("serving", it)))
+    {
         None => format!("{name} and {first} cannot be compared by start-up: not both got as far as serving."),
-        Some((state, later)) if later.abs() < NOISE => format!("{name} was {state} within {} of {first}.", words::duration(later.abs())),
+        Some((state, later)) if later.abs() < NOISE => {
+            format!("{name} was {state} within {} of {first}.", words::duration(later.abs()))
+        }
         Some((state, later)) => {
             let (slow, fast) = if later > 0 { (&sides[side], &sides[0]) } else { (&sides[0], &sides[side]) };
-            let lost = |phase: &&(String, Time, Time)| fast.phases.iter().find(|other| other.0 == phase.0).map(|other| phase.2 - other.2);
+            let lost = |phase: &&(String, Time, Time)| {
+                fast.phases.iter().find(|other| other.0 == phase.0).map(|other| phase.2 - other.2)
+            };
             let place = slow.phases.iter().max_by_key(lost).map(|(title, from, length)| {
                 let stalled = slow.stalls.iter().any(|&(start, end)| start < from + length && end > *from);
                 format!(", lost in {title}{}", if stalled { ", during storage stalls" } else { "" })
             });
-            format!("{} was {state} {} later than {}{}.", slow.name, words::duration(later.abs()), fast.name, place.unwrap_or_default())
+            format!(
+                "{} was {state} {} later than {}{}.",
+                slow.name,
+                words::duration(later.abs()),
+                fast.name,
+                place.unwrap_or_default()
+            )
         }
     };
     // After start-up: the step between two milestones in which the gap grew most.
-    let shared: Vec<_> = milestones[1..].iter().filter_map(|milestone| Some((milestone, difference(milestone)?))).collect();
-    let widest = shared.windows(2).map(|pair| (pair[1].1 - pair[0].1, pair[0].0, pair[1].0)).max_by_key(|step| step.0.abs());
+    let shared: Vec<_> =
+        milestones[1..].iter().filter_map(|milestone| Some((milestone, difference(milestone)?))).collect();
+    let widest =
+        shared.windows(2).map(|pair| (pair[1].1 - pair[0].1, pair[0].0, pair[1].0)).max_by_key(|step| step.0.abs());
     if let Some((lost, from, to)) = widest.filter(|step| step.0.abs() >= 4 * NOISE) {
         let who = if lost > 0 { name } else { first };
-        sentence += &format!(" After that, the largest loss was {who}'s {} between {} and {}.", words::duration(lost.abs()), from.title(), to.title());
+        sentence += &format!(
+            " After that, the largest loss was {who}'s {} between {} and {}.",
+            words::duration(lost.abs()),
+            from.title(),
+            to.title()
+        );
     }
     sentence
 }

@@ -16,6 +16,7 @@ use super::{
 use crate::{
     record::{Entries, EntryId},
     rules::{Mark, aggregated},
+    sort::SortByNumber,
     time::{SECOND, Time},
 };
 
@@ -93,9 +94,12 @@ pub(super) fn of(entries: &Entries, runs: &Runs) -> Vec<Group> {
                 if group.updates == 0 {
                     // A write that came first shows that the group was there already.
                     let origin = origin(entries, run, id);
-                    group.origin = if origin == Origin::Installed && !group.uses.is_empty() { Origin::Changed } else { origin };
+                    group.origin =
+                        if origin == Origin::Installed && !group.uses.is_empty() { Origin::Changed } else { origin };
                     (group.first, group.burst_end) = (id, id);
-                } else if entry.time - entries.get(group.burst_end).time < BURST_PAUSE && runs.containing(entries, group.first).first == run.first {
+                } else if entry.time - entries.get(group.burst_end).time < BURST_PAUSE
+                    && runs.containing(entries, group.first).first == run.first
+                {
                     group.burst_end = id;
                 }
                 group.updates += 1;
@@ -117,7 +121,7 @@ pub(super) fn of(entries: &Entries, runs: &Runs) -> Vec<Group> {
     aggregated.extend(groups.keys().filter(|name| products::is_aggregated(name)));
     aggregated.into_iter().for_each(|name| groups[name].origin = Origin::Aggregated);
     let mut groups: Vec<_> = groups.into_values().collect();
-    groups.sort_by_key(|group| group.first);
+    groups.sort_by_number(|group| group.first);
     groups
 }
 
@@ -125,13 +129,25 @@ impl Group {
     fn new(name: &str, first: EntryId) -> Self {
         let (versions, crds, uses) = Default::default();
         let product = products::of(name).unwrap_or(name).into();
-        Self { name: name.into(), product, origin: Origin::Changed, first, burst_end: first, updates: 0, versions, crds, uses }
+        Self {
+            name: name.into(),
+            product,
+            origin: Origin::Changed,
+            first,
+            burst_end: first,
+            updates: 0,
+            versions,
+            crds,
+            uses,
+        }
     }
 }
 
 fn origin(entries: &Entries, run: &Run, id: EntryId) -> Origin {
     // The replay is over before the server is ready. Evidence of that which comes late proves nothing about it.
-    let is_prompt = |&ready: &EntryId| run.priority_classes.is_some_and(|line| entries.get(ready).time - entries.get(line).time < 5 * SECOND);
+    let is_prompt = |&ready: &EntryId| {
+        run.priority_classes.is_some_and(|line| entries.get(ready).time - entries.get(line).time < 5 * SECOND)
+    };
     let replay_end = run.ready.filter(is_prompt).or(run.priority_classes);
     match run.boot {
         Boot::First => Origin::Installed,

@@ -9,6 +9,7 @@ use crate::{
     input::notes::{Note, Notes},
     record::{Entries, Entry, SourceId},
     rules::Mark,
+    sort::SortByNumber,
     time::{SECOND, Time},
     words,
 };
@@ -52,7 +53,10 @@ pub(super) fn merge(entries: &mut Entries, notes: &mut Notes) -> Vec<u16> {
     }
     let steps_back: usize = extents.iter().map(|extent| extent.steps_back).sum();
     if steps_back > 0 {
-        notes.remark(format!("The clock steps back {}. The records were put in order of time.", words::times(steps_back)));
+        notes.remark(format!(
+            "The clock steps back {}. The records were put in order of time.",
+            words::times(steps_back)
+        ));
     }
     if is_merged || steps_back > 0 || extents.iter().any(Extent::is_reversed) {
         sort(entries, &extents);
@@ -71,7 +75,8 @@ fn kept(entries: &Entries) -> impl Iterator<Item = (u32, &Entry)> {
 }
 
 fn measure<'a>(entries: &Entries, values: &'a crate::record::values::Values) -> Vec<Extent<'a>> {
-    let mut extents = vec![(Extent { first: Time::MAX, last: Time::MIN, ..Extent::default() }, None); entries.sources.len()];
+    let mut extents =
+        vec![(Extent { first: Time::MAX, last: Time::MIN, ..Extent::default() }, None); entries.sources.len()];
     let (first_object, advertise) = (crate::rules::id_of(Mark::FirstObject), crate::rules::id_of(Mark::Advertise));
     for (_, entry) in kept(entries) {
         let (extent, before) = &mut extents[usize::from(entry.source)];
@@ -95,7 +100,8 @@ fn split_at_earlier_starts(entries: &mut Entries) -> bool {
     let mut current: Vec<(SourceId, Time)> = (0..count as SourceId).map(|source| (source, Time::MIN)).collect();
     for entry in entries.all.iter_mut().filter(|entry| entry.source != SourceId::MAX) {
         let (source, before) = &mut current[usize::from(entry.source)];
-        let starts = entry.time < before.saturating_sub(JITTER) && matches!(entry.mark(), Mark::Preamble | Mark::Flag | Mark::Advertise | Mark::Version);
+        let starts = entry.time < before.saturating_sub(JITTER)
+            && matches!(entry.mark(), Mark::Preamble | Mark::Flag | Mark::Advertise | Mark::Version);
         if starts && entries.sources.len() < crate::limits::SOURCES {
             let copy = crate::record::Source { dates: Vec::new(), ..entries.sources[usize::from(*source)].clone() };
             *source = entries.sources.len() as SourceId;
@@ -112,11 +118,13 @@ fn may_be_one(entries: &Entries, a: usize, b: usize) -> bool {
 }
 
 fn drop_shared_lines(entries: &mut Entries, extents: &[Extent], servers: &mut [u16], notes: &mut Notes) {
-    let mut order: Vec<(Time, u32, SourceId, u32)> = kept(entries).map(|(id, it)| (it.time, it.key, it.source, id)).collect();
+    let mut order: Vec<(Time, u32, SourceId, u32)> =
+        kept(entries).map(|(id, it)| (it.time, it.key, it.source, id)).collect();
     order.sort();
     let mut times = vec![Vec::new(); extents.len()];
     order.iter().for_each(|&(time, _, source, _)| times[usize::from(source)].push(time));
-    let alike = || order.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).filter(|alike| alike[0].2 != alike[alike.len() - 1].2);
+    let alike =
+        || order.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).filter(|alike| alike[0].2 != alike[alike.len() - 1].2);
 
     let mut shared = BTreeMap::<(usize, usize), usize>::new();
     for alike in alike() {
@@ -126,7 +134,8 @@ fn drop_shared_lines(entries: &mut Entries, extents: &[Extent], servers: &mut [u
     }
     // Busy replicas log the same words in the same microsecond now and then. Copies share most of their overlap.
     let within = |source: usize, other: usize| {
-        times[source].partition_point(|&time| time <= extents[other].last) - times[source].partition_point(|&time| time < extents[other].first)
+        times[source].partition_point(|&time| time <= extents[other].last)
+            - times[source].partition_point(|&time| time < extents[other].first)
     };
     for ((a, b), count) in shared {
         if may_be_one(entries, a, b) && 2 * count >= within(a, b).min(within(b, a)) {
@@ -138,7 +147,7 @@ fn drop_shared_lines(entries: &mut Entries, extents: &[Extent], servers: &mut [u
     for alike in alike() {
         // A server can write a line twice in a microsecond, so the source that has it most often keeps it.
         let mut copies: Vec<_> = alike.chunk_by(|a, b| a.2 == b.2).collect();
-        copies.sort_by_key(|copy| (servers[usize::from(copy[0].2)], std::cmp::Reverse(copy.len())));
+        copies.sort_by_number(|copy| (i64::from(servers[usize::from(copy[0].2)]) << 32) - copy.len() as i64);
         for copies in copies.chunk_by(|a, b| servers[usize::from(a[0].2)] == servers[usize::from(b[0].2)]) {
             for &(.., id) in copies[1..].iter().copied().flatten() {
                 entries.all[id as usize].source = SourceId::MAX;
@@ -154,8 +163,9 @@ fn continue_servers(entries: &Entries, extents: &[Extent], servers: &mut [u16]) 
         let server = &mut whole[usize::from(servers[source])];
         (server.first, server.last) = (server.first.min(extent.first), server.last.max(extent.last));
     }
-    let mut order: Vec<usize> = (0..extents.len()).filter(|&it| usize::from(servers[it]) == it && extents[it].entries > 0).collect();
-    order.sort_by_key(|&source| whole[source].first);
+    let mut order: Vec<usize> =
+        (0..extents.len()).filter(|&it| usize::from(servers[it]) == it && extents[it].entries > 0).collect();
+    order.sort_by_number(|&source| whole[source].first);
 
     let mut joined: Vec<u16> = (0..servers.len() as u16).collect();
     let mut earlier: Vec<usize> = Vec::new();
@@ -166,7 +176,10 @@ fn continue_servers(entries: &Entries, extents: &[Extent], servers: &mut [u16]) 
             let Extent { last, address, .. } = whole[server];
             let same_address = address == next.address || address.is_empty() || next.address.is_empty();
             let grace = if next.last > last { crate::time::MILLISECOND * 10 } else { 0 };
-            last <= next.first + grace && may_be_one(entries, server, source) && same_address && !(next.is_first_boot && !next.address.is_empty())
+            last <= next.first + grace
+                && may_be_one(entries, server, source)
+                && same_address
+                && !(next.is_first_boot && !next.address.is_empty())
         };
         match earlier.iter().filter(can_continue).max_by_key(|&&server| whole[server].last) {
             Some(&server) => (joined[source], whole[server].last) = (server as u16, next.last),
@@ -178,7 +191,7 @@ fn continue_servers(entries: &Entries, extents: &[Extent], servers: &mut [u16]) 
 
 fn sort(entries: &mut Entries, extents: &[Extent]) {
     let mut latest = vec![Time::MIN; extents.len()];
-    entries.all.sort_by_cached_key(|entry| {
+    entries.all.sort_by_number(|entry| {
         let (extent, latest) = (&extents[usize::from(entry.source)], &mut latest[usize::from(entry.source)]);
         if entry.time > *latest || entry.time < *latest - JITTER || extent.is_reversed() {
             *latest = entry.time;

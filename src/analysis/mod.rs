@@ -22,6 +22,7 @@ use crate::{
     input::notes::Notes,
     record::{Entries, Entry, EntryId, Severity, store::Store},
     rules::{self, Mark},
+    sort::SortByNumber,
     time::Time,
 };
 
@@ -76,13 +77,21 @@ impl BlindSpot {
     pub fn sentence(self) -> &'static str {
         match self {
             Self::CrdInstalls => "Versions before 1.27 do not log CRD installations.",
-            Self::SlowRequests => "From 1.31 on, slow requests are logged only at -v=2 or more, so a stall may have left no line.",
+            Self::SlowRequests => {
+                "From 1.31 on, slow requests are logged only at -v=2 or more, so a stall may have left no line."
+            }
             Self::Excerpt => "This is an excerpt: it lacks its start, or has gaps.",
         }
     }
 }
 
-pub(crate) fn analyse(mut entries: Entries, store: Option<Store>, mut notes: Notes, bytes: u64, now: Time) -> Result<Log, Refusal> {
+pub(crate) fn analyse(
+    mut entries: Entries,
+    store: Option<Store>,
+    mut notes: Notes,
+    bytes: u64,
+    now: Time,
+) -> Result<Log, Refusal> {
     let year_is_known = years::place(&mut entries, now);
     let servers = merge::merge(&mut entries, &mut notes);
     if entries.all.is_empty() {
@@ -144,13 +153,18 @@ impl Log {
             if entry.rule == service {
                 self.services.push(id);
             } else if entry.rule == rules::NONE && entry.value != 0 {
-                let pattern = unknown.entry(entry.value).or_insert(Unknown { first: id, last: id, count: 0, severity: entry.severity() });
+                let pattern = unknown.entry(entry.value).or_insert(Unknown {
+                    first: id,
+                    last: id,
+                    count: 0,
+                    severity: entry.severity(),
+                });
                 (pattern.last, pattern.count) = (id, pattern.count + 1);
             }
         }
         self.span = (first <= last).then_some((first, last));
         self.unknown = unknown.into_values().collect();
-        self.unknown.sort_by_key(|pattern| std::cmp::Reverse(pattern.count));
+        self.unknown.sort_by_number(|pattern| -(pattern.count as i64));
     }
 
     fn find_blind_spots(&self) -> Vec<BlindSpot> {
@@ -170,15 +184,19 @@ impl Log {
     /// The entry's number among the records, from 1. It cites a log that is all one line.
     pub(crate) fn record_number(&self, id: EntryId) -> Option<usize> {
         let stride = id as usize / STRIDE;
-        let since = self.entries.all[stride * STRIDE..=id as usize].iter().filter(|entry| entry.is(Entry::RECORD)).count();
+        let since =
+            self.entries.all[stride * STRIDE..=id as usize].iter().filter(|entry| entry.is(Entry::RECORD)).count();
         self.entries.get(id).is(Entry::RECORD).then(|| self.records_before[stride] as usize + since)
     }
 
     /// The record with this number, or the last one.
     pub(crate) fn record_at(&self, number: usize) -> EntryId {
         let stride = self.records_before.partition_point(|&before| (before as usize) < number).saturating_sub(1);
-        let mut records = (stride * STRIDE..self.entries.all.len()).filter(|&at| self.entries.all[at].is(Entry::RECORD));
-        records.nth(number.saturating_sub(self.records_before[stride] as usize + 1)).unwrap_or(self.entries.all.len() - 1) as EntryId
+        let mut records =
+            (stride * STRIDE..self.entries.all.len()).filter(|&at| self.entries.all[at].is(Entry::RECORD));
+        records
+            .nth(number.saturating_sub(self.records_before[stride] as usize + 1))
+            .unwrap_or(self.entries.all.len() - 1) as EntryId
     }
 
     /// The number that cites an entry: its line, or else, with `true`, its record's where one line holds many.
@@ -194,7 +212,11 @@ impl Log {
         let (number, is_record) = self.number(id);
         let place = format!("{} {number}", if is_record { "record" } else { "line" });
         let file = &self.source_of(id).file;
-        if self.entries.sources.iter().any(|other| other.has_entries && other.file != *file) { format!("{file}, {place}") } else { place }
+        if self.entries.sources.iter().any(|other| other.has_entries && other.file != *file) {
+            format!("{file}, {place}")
+        } else {
+            place
+        }
     }
 
     pub(crate) fn source_of(&self, id: EntryId) -> &crate::record::Source {

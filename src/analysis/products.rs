@@ -6,10 +6,30 @@ pub(crate) fn is_built_in(group: &str) -> bool {
         || group.strip_suffix(".k8s.io").is_some_and(|name| {
             matches!(
                 name,
-                "admissionregistration" | "apiextensions" | "apiregistration" | "authentication" | "authorization" | "certificates"
-                    | "coordination" | "discovery" | "events" | "flowcontrol.apiserver" | "networking" | "node" | "rbac.authorization"
-                    | "scheduling" | "storage" | "auditregistration" | "settings" | "internal.apiserver" | "resource"
-                    | "storagemigration" | "lifecycle" | "admission" | "apidiscovery" | "imagepolicy"
+                "admissionregistration"
+                    | "apiextensions"
+                    | "apiregistration"
+                    | "authentication"
+                    | "authorization"
+                    | "certificates"
+                    | "coordination"
+                    | "discovery"
+                    | "events"
+                    | "flowcontrol.apiserver"
+                    | "networking"
+                    | "node"
+                    | "rbac.authorization"
+                    | "scheduling"
+                    | "storage"
+                    | "auditregistration"
+                    | "settings"
+                    | "internal.apiserver"
+                    | "resource"
+                    | "storagemigration"
+                    | "lifecycle"
+                    | "admission"
+                    | "apidiscovery"
+                    | "imagepolicy"
             )
         })
 }
@@ -18,16 +38,25 @@ pub(crate) fn is_built_in(group: &str) -> bool {
 pub(crate) fn is_aggregated(group: &str) -> bool {
     matches!(
         group,
-        "metrics.k8s.io" | "custom.metrics.k8s.io" | "external.metrics.k8s.io" | "projectcalico.org" | "packages.operators.coreos.com"
-            | "subresources.kubevirt.io" | "upload.cdi.kubevirt.io" | "data.packaging.carvel.dev"
-    ) || group.strip_suffix(".openshift.io").is_some_and(|name| matches!(name, "apps" | "build" | "image" | "oauth" | "project" | "route" | "template" | "user"))
+        "metrics.k8s.io"
+            | "custom.metrics.k8s.io"
+            | "external.metrics.k8s.io"
+            | "projectcalico.org"
+            | "packages.operators.coreos.com"
+            | "subresources.kubevirt.io"
+            | "upload.cdi.kubevirt.io"
+            | "data.packaging.carvel.dev"
+    ) || group.strip_suffix(".openshift.io").is_some_and(|name| {
+        matches!(name, "apps" | "build" | "image" | "oauth" | "project" | "route" | "template" | "user")
+    })
 }
 
 /// The product that a group belongs to. The longest domain wins, and `*.` takes its subdomains too.
 pub(crate) fn of(group: &str) -> Option<&'static str> {
     let mut domains = std::iter::successors(Some(group), |domain| domain.split_once('.').map(|(_, parent)| parent));
     domains.find_map(|domain| {
-        let fits = |known: &str| known.strip_prefix("*.").map_or(known == group && domain == group, |known| known == domain);
+        let fits =
+            |known: &str| known.strip_prefix("*.").map_or(known == group && domain == group, |known| known == domain);
         PRODUCTS.iter().find(|(_, domains)| domains.iter().any(|known| fits(known))).map(|product| product.0)
     })
 }
@@ -107,7 +136,17 @@ const PRODUCTS: &[(&str, &[&str])] = &[
 mod tests {
     #[test]
     fn the_longest_domain_wins() {
-        let groups = ["helm.cattle.io", "fleet.cattle.io", "cert-manager.io", "acme.cert-manager.io", "x.cilium.io", "notistio.io"];
-        assert_eq!(groups.map(super::of), [Some("k3s / RKE2"), Some("Rancher"), Some("cert-manager"), Some("cert-manager"), None, None]);
+        let groups = [
+            "helm.cattle.io",
+            "fleet.cattle.io",
+            "cert-manager.io",
+            "acme.cert-manager.io",
+            "x.cilium.io",
+            "notistio.io",
+        ];
+        assert_eq!(
+            groups.map(super::of),
+            [Some("k3s / RKE2"), Some("Rancher"), Some("cert-manager"), Some("cert-manager"), None, None]
+        );
     }
 }

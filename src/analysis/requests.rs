@@ -9,6 +9,7 @@ use crate::{
         trace::Wait,
         traces::{Request, Summary},
     },
+    sort::SortByNumber,
     time::{MILLISECOND, Time},
 };
 
@@ -64,7 +65,8 @@ impl Slow {
             }
             if traced.is_request {
                 slow.requests += 1;
-                slow.worst = slow.worst.filter(|worst| worst.summary(entries).duration >= summary.duration).or(Some(traced));
+                slow.worst =
+                    slow.worst.filter(|worst| worst.summary(entries).duration >= summary.duration).or(Some(traced));
             }
             slow.traces.push(traced);
         }
@@ -77,11 +79,13 @@ impl Slow {
 
     /// The slowest requests with what identifies them, in the order in which they ended.
     pub fn listed<'a>(&self, entries: &'a Entries) -> Vec<(Traced, &'a Request)> {
-        let kept: foldhash::HashMap<_, _> = entries.traces.slowest.iter().map(|request| (request.summary, request)).collect();
-        let mut listed: Vec<_> = self.requests().filter_map(|it| Some((*it, *kept.get(&entries.get(it.entry).value)?))).collect();
-        listed.sort_by_key(|(traced, _)| std::cmp::Reverse(traced.summary(entries).duration));
+        let kept: foldhash::HashMap<_, _> =
+            entries.traces.slowest.iter().map(|request| (request.summary, request)).collect();
+        let mut listed: Vec<_> =
+            self.requests().filter_map(|it| Some((*it, *kept.get(&entries.get(it.entry).value)?))).collect();
+        listed.sort_by_number(|(traced, _)| -traced.summary(entries).duration);
         listed.truncate(limits::SLOW_REQUESTS);
-        listed.sort_by_key(|(traced, _)| traced.entry);
+        listed.sort_by_number(|(traced, _)| traced.entry);
         listed
     }
 }

@@ -127,7 +127,10 @@ impl Runs {
             let is_preamble = |other: &Entry| match other.mark() {
                 _ if other.source != next.source => false,
                 Mark::Preamble | Mark::Flag => !other.is(Entry::TIMED) || next.time - other.time < 5 * SECOND,
-                _ => other.rule == rules::NONE && other.own_time().zip(next.own_time()).is_some_and(|(a, b)| b - a < 100 * MILLISECOND),
+                _ => {
+                    other.rule == rules::NONE
+                        && other.own_time().zip(next.own_time()).is_some_and(|(a, b)| b - a < 100 * MILLISECOND)
+                }
             };
             while before.last == first - 1 && before.last > before.first && is_preamble(entries.get(before.last)) {
                 (first, before.last) = (first - 1, before.last - 1);
@@ -197,18 +200,29 @@ impl Run {
     fn is_over_at(&self, entries: &Entries, entry: &Entry, mark: Mark) -> bool {
         let has_ended = self.exit.is_some() || self.shutdown.is_some();
         let is_under_way = || {
-            let has_earlier_records = self.start.is_none() && self.busy_since.is_some_and(|since| entry.time - since > SECOND);
-            has_ended || self.version.is_some() || self.reconciler.is_some() || self.serving.is_some() || has_earlier_records
+            let has_earlier_records =
+                self.start.is_none() && self.busy_since.is_some_and(|since| entry.time - since > SECOND);
+            has_ended
+                || self.version.is_some()
+                || self.reconciler.is_some()
+                || self.serving.is_some()
+                || has_earlier_records
         };
         match mark {
             Mark::Advertise => self.has_advertised || is_under_way(),
             Mark::Version => is_under_way(),
-            Mark::Reconciler => has_ended && self.version.is_none() || self.reconciler.is_some() || self.serving.is_some() || self.exit.is_some(),
+            Mark::Reconciler => {
+                has_ended && self.version.is_none()
+                    || self.reconciler.is_some()
+                    || self.serving.is_some()
+                    || self.exit.is_some()
+            }
             Mark::Serving => self.serving.is_some() && has_ended,
             // A second goroutine can panic too, and both lines can tell of one error.
             Mark::Exit if !entry.is(Entry::TIMED) => {
                 let is_bad_flag = entries.captured(entry).cause == "bad_flag";
-                self.exit.is_some() || is_bad_flag && (is_under_way() || self.start.is_none() && self.busy_since.is_some())
+                self.exit.is_some()
+                    || is_bad_flag && (is_under_way() || self.start.is_none() && self.busy_since.is_some())
             }
             Mark::Exit => self.exit.is_some_and(|exit| entry.time - entries.get(exit).time > SECOND),
             _ => false,
@@ -232,9 +246,15 @@ impl Run {
                 self.has_gap = true;
                 self.has_gap_in_bootstrap |= self.serving.is_some() && self.priority_classes.is_none();
             }
-            Mark::Flag => self.logs_traces |= captured().subject == "v" && captured().detail.parse::<u32>().is_ok_and(|level| level >= 2),
+            Mark::Flag => {
+                self.logs_traces |=
+                    captured().subject == "v" && captured().detail.parse::<u32>().is_ok_and(|level| level >= 2)
+            }
             Mark::Advertise | Mark::Version => {
-                self.start = self.start.or_else(|| (self.first..=id).find(|&it| entries.get(it).is(Entry::TIMED) && entries.get(it).source == entry.source));
+                self.start = self.start.or_else(|| {
+                    (self.first..=id)
+                        .find(|&it| entries.get(it).is(Entry::TIMED) && entries.get(it).source == entry.source)
+                });
                 match (mark, captured()) {
                     (Mark::Version, it) => self.version = Some(it.subject.into()),
                     (_, it) => (self.address, self.has_advertised) = (it.subject.into(), true),
@@ -248,12 +268,17 @@ impl Run {
             Mark::Service | Mark::Endpoints | Mark::ReadyProbe if self.ready.is_none() && self.shutdown.is_none() => {
                 let is_evidence = match mark {
                     Mark::Service => captured().subject == "default/kubernetes",
-                    Mark::Endpoints => captured().detail.split(' ').any(|it| !it.is_empty() && (it == self.address || self.address.is_empty())),
+                    Mark::Endpoints => captured()
+                        .detail
+                        .split(' ')
+                        .any(|it| !it.is_empty() && (it == self.address || self.address.is_empty())),
                     _ => true,
                 };
                 // The server is not ready before that hook is done, though a gap may hide its line.
                 let after = self.priority_classes.or(self.serving.filter(|_| self.has_gap_in_bootstrap));
-                self.ready = after.filter(|&after| is_evidence && entry.time - entries.get(after).time < READY_WITHIN).map(|_| id);
+                self.ready = after
+                    .filter(|&after| is_evidence && entry.time - entries.get(after).time < READY_WITHIN)
+                    .map(|_| id);
             }
             Mark::Group => self.logs_groups = true,
             Mark::Trace | Mark::Verbose => self.logs_traces = true,
@@ -266,7 +291,10 @@ impl Run {
     /// A controller may stop by itself. Several at once, or the listener, are a shutdown.
     fn stop(&mut self, entries: &Entries, id: EntryId, mark: Mark) {
         let entry = entries.get(id);
-        if matches!(entries.captured(entry).subject, "kubernetes-service-cidr-controller" | "ipallocator-repair-controller") {
+        if matches!(
+            entries.captured(entry).subject,
+            "kubernetes-service-cidr-controller" | "ipallocator-repair-controller"
+        ) {
             return;
         }
         let so_far = self.stopping.filter(|&(_, last, _)| entry.time - entries.get(last).time < SECOND);
@@ -278,7 +306,11 @@ impl Run {
     }
 
     fn finish(&mut self, entries: &Entries) {
-        if self.boot == Boot::Unknown && self.serving.is_some() && self.priority_classes.is_some() && !self.has_gap_in_bootstrap {
+        if self.boot == Boot::Unknown
+            && self.serving.is_some()
+            && self.priority_classes.is_some()
+            && !self.has_gap_in_bootstrap
+        {
             self.boot = Boot::Warm;
         }
         let ends_in_gap = (self.end.unwrap_or(self.first)..=self.last).any(|id| entries.get(id).mark() == Mark::Gap);
@@ -296,11 +328,22 @@ impl Run {
         let names = PhaseName::START_UP.into_iter().chain([PhaseName::Running]);
         for (at, name) in names.enumerate() {
             let is_last = bounds[at + 1..].iter().all(Option::is_none) && (name == PhaseName::Running || !self.has_gap);
-            let until = if is_last { Some(self.shutdown.unwrap_or(end)) } else { bounds.get(at + 1).copied().flatten() };
+            let until =
+                if is_last { Some(self.shutdown.unwrap_or(end)) } else { bounds.get(at + 1).copied().flatten() };
             if let Some((start, end)) = bounds[at].zip(until).filter(|(start, end)| start <= end) {
-                self.phases.push(Phase { name, start, end, estimated: name == PhaseName::Bootstrap && self.ready.is_none() && !is_last });
+                self.phases.push(Phase {
+                    name,
+                    start,
+                    end,
+                    estimated: name == PhaseName::Bootstrap && self.ready.is_none() && !is_last,
+                });
             }
         }
-        self.phases.extend(self.shutdown.map(|start| Phase { name: PhaseName::ShuttingDown, start, end, estimated: false }));
+        self.phases.extend(self.shutdown.map(|start| Phase {
+            name: PhaseName::ShuttingDown,
+            start,
+            end,
+            estimated: false,
+        }));
     }
 }

@@ -10,6 +10,7 @@ use super::{
 use crate::{
     record::EntryId,
     rules::{Level, stop, template::Names, webhook},
+    sort::SortByNumber,
     time, words,
 };
 
@@ -27,8 +28,14 @@ impl Log {
         let span = self.span.map(|(first, last)| {
             let year = chrono::Datelike::year(&time::civil(first));
             let year = if self.assumed_from.is_some() { format!("{year} (year assumed)") } else { year.to_string() };
-            let day = if first / time::DAY == last / time::DAY { String::new() } else { format!("{}, ", time::day(last)) };
-            format!("{} {year}, {} to {day}{} (log clock)", time::day(first), time::clock(first, 0), time::clock(last, 0))
+            let day =
+                if first / time::DAY == last / time::DAY { String::new() } else { format!("{}, ", time::day(last)) };
+            format!(
+                "{} {year}, {} to {day}{} (log clock)",
+                time::day(first),
+                time::clock(first, 0),
+                time::clock(last, 0)
+            )
         });
         let parts = [Some(words::list(versions, 2)), span, Some(words::count(self.records(), "record"))];
         words::printable(&parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · "))
@@ -50,7 +57,9 @@ impl Log {
         let after = |id: Option<EntryId>| Some(words::duration(self.time(id?) - self.time(run.start?)));
         match (after(run.serving), after(run.ready)) {
             (Some(serving), Some(ready)) => format!("Serving in {serving}, ready by {ready}"),
-            (Some(serving), None) if run.exit.is_some() && run.started().is_none() => format!("Serving in {serving}, then failed"),
+            (Some(serving), None) if run.exit.is_some() && run.started().is_none() => {
+                format!("Serving in {serving}, then failed")
+            }
             (Some(serving), None) => format!("Serving in {serving}"),
             _ if run.is_excerpt() => "Not in this excerpt".into(),
             _ if run.exit.is_some() => "Failed".into(),
@@ -69,7 +78,10 @@ impl Log {
         let ending = match (run.ending, run.exit) {
             (_, Some(exit)) => {
                 let captured = self.entries.captured(self.entries.get(exit));
-                format!("failed: {}", Names::default().set("subject", captured.subject).text(stop::FAILURES.named(captured.cause).label))
+                format!(
+                    "failed: {}",
+                    Names::default().set("subject", captured.subject).text(stop::FAILURES.named(captured.cause).label)
+                )
             }
             (Ending::Shutdown, _) => "shut down in order".into(),
             (Ending::NoShutdownSeen, _) => "no shutdown seen".into(),
@@ -80,16 +92,28 @@ impl Log {
 
     /// `2 failed open · Service not found, then connection refused`
     pub(crate) fn describe_webhook(&self, hook: &super::webhooks::Webhook) -> String {
-        let counts = [(&hook.failed_closed, "failed closed"), (&hook.failed_open, "failed open"), (&hook.denied, "denied")];
-        let counts: Vec<_> = counts.iter().filter(|it| !it.0.is_empty()).map(|(calls, word)| format!("{} {word}", words::number(calls.len()))).collect();
+        let counts =
+            [(&hook.failed_closed, "failed closed"), (&hook.failed_open, "failed open"), (&hook.denied, "denied")];
+        let counts: Vec<_> = counts
+            .iter()
+            .filter(|it| !it.0.is_empty())
+            .map(|(calls, word)| format!("{} {word}", words::number(calls.len())))
+            .collect();
         let causes: Vec<_> = hook.causes.keys().map(|cause| webhook::CALL.named(cause).label).collect();
-        if causes.is_empty() { counts.join(", ") } else { format!("{} · {}", counts.join(", "), causes.join(", then ")) }
+        if causes.is_empty() {
+            counts.join(", ")
+        } else {
+            format!("{} · {}", counts.join(", "), causes.join(", then "))
+        }
     }
 
     /// The groups that have a place on the timeline, by product, in the order of their first sighting.
     pub(crate) fn products(&self) -> indexmap::IndexMap<&str, Vec<&Group>> {
         let mut products = indexmap::IndexMap::<_, Vec<_>>::new();
-        self.groups.iter().filter(|group| group.origin != Origin::Preexisting).for_each(|group| products.entry(group.product.as_str()).or_default().push(group));
+        self.groups
+            .iter()
+            .filter(|group| group.origin != Origin::Preexisting)
+            .for_each(|group| products.entry(group.product.as_str()).or_default().push(group));
         products
     }
 
@@ -99,31 +123,45 @@ impl Log {
         let rest = match (unknown, self.records() - self.understood) {
             (0, 0) => String::new(),
             (0, _) => " The others are all at info level.".into(),
-            _ => format!(" No rule knows {}, in {}.", words::count(unknown, "warning(s) or error(s)"), words::count(self.unknown.len(), "pattern")),
+            _ => format!(
+                " No rule knows {}, in {}.",
+                words::count(unknown, "warning(s) or error(s)"),
+                words::count(self.unknown.len(), "pattern")
+            ),
         };
         format!("{} of {} understood.{rest}", words::number(self.understood), words::count(self.records(), "record"))
     }
 
     /// The timeline as text, in order.
     pub(crate) fn events(&self) -> Vec<(EntryId, String)> {
-    let mut events: Vec<(EntryId, String)> = Vec::new();
-    for run in &self.runs.all {
-        let source = if self.runs.server_count() > 1 { format!("{}: ", self.source_of(run.first).name()) } else { String::new() };
-        let length = |start, end| words::duration(self.time(end) - self.time(start));
-        events.extend(run.phases.iter().map(|it| (it.start, format!("{source}{} {}", it.name.title(), length(it.start, it.end)))));
-        events.push((run.last, format!("{source}End of the run: {}", self.describe_run(run))));
-    }
-    for (product, groups) in self.products() {
-        let verb = match groups[0].origin {
-            Origin::Installed => "CRDs installed",
-            Origin::Aggregated => "Aggregated API",
-            Origin::Used => "First write to",
-            _ => "API group changed",
-        };
-        events.push((groups[0].first, format!("{verb}: {product}")));
-    }
-    events.extend(self.webhooks.iter().filter_map(|hook| Some((hook.failures().min()?, format!("Webhook {}: {}", hook.name, self.describe_webhook(hook))))));
-    events.sort_by_key(|event| event.0);
+        let mut events: Vec<(EntryId, String)> = Vec::new();
+        for run in &self.runs.all {
+            let source = if self.runs.server_count() > 1 {
+                format!("{}: ", self.source_of(run.first).name())
+            } else {
+                String::new()
+            };
+            let length = |start, end| words::duration(self.time(end) - self.time(start));
+            events.extend(
+                run.phases
+                    .iter()
+                    .map(|it| (it.start, format!("{source}{} {}", it.name.title(), length(it.start, it.end)))),
+            );
+            events.push((run.last, format!("{source}End of the run: {}", self.describe_run(run))));
+        }
+        for (product, groups) in self.products() {
+            let verb = match groups[0].origin {
+                Origin::Installed => "CRDs installed",
+                Origin::Aggregated => "Aggregated API",
+                Origin::Used => "First write to",
+                _ => "API group changed",
+            };
+            events.push((groups[0].first, format!("{verb}: {product}")));
+        }
+        events.extend(self.webhooks.iter().filter_map(|hook| {
+            Some((hook.failures().min()?, format!("Webhook {}: {}", hook.name, self.describe_webhook(hook))))
+        }));
+        events.sort_by_number(|event| event.0);
         events
     }
 
@@ -158,11 +196,29 @@ impl Log {
     }
 
     fn webhook_card(&self) -> (String, Option<EntryId>) {
-        let sum = |calls: fn(&super::webhooks::Webhook) -> &Vec<EntryId>| self.webhooks.iter().map(|hook| calls(hook).len()).sum::<usize>();
-        let counts = [(sum(|it| &it.failed_open), "failed open"), (sum(|it| &it.failed_closed), "failed closed"), (sum(|it| &it.denied), "denied")];
-        let counts: Vec<_> = counts.iter().filter(|it| it.0 > 0).map(|&(calls, word)| format!("{} {word}", words::number(calls))).collect();
-        let first = self.webhooks.iter().flat_map(|hook| hook.failed_closed.first()).chain(self.webhooks.iter().flat_map(|hook| hook.failed_open.first().or(hook.denied.first())));
-        (if counts.is_empty() { self.none().replace("None", "No failure") } else { counts.join(", ") }, first.copied().next())
+        let sum = |calls: fn(&super::webhooks::Webhook) -> &Vec<EntryId>| {
+            self.webhooks.iter().map(|hook| calls(hook).len()).sum::<usize>()
+        };
+        let counts = [
+            (sum(|it| &it.failed_open), "failed open"),
+            (sum(|it| &it.failed_closed), "failed closed"),
+            (sum(|it| &it.denied), "denied"),
+        ];
+        let counts: Vec<_> = counts
+            .iter()
+            .filter(|it| it.0 > 0)
+            .take(2)
+            .map(|&(calls, word)| format!("{} {word}", words::number(calls)))
+            .collect();
+        let first = self
+            .webhooks
+            .iter()
+            .flat_map(|hook| hook.failed_closed.first())
+            .chain(self.webhooks.iter().flat_map(|hook| hook.failed_open.first().or(hook.denied.first())));
+        (
+            if counts.is_empty() { self.none().replace("None", "No failure") } else { counts.join(", ") },
+            first.copied().next(),
+        )
     }
 
     fn slow_card(&self) -> (String, Option<EntryId>) {
@@ -176,7 +232,9 @@ impl Log {
     }
 
     fn findings_card(&self) -> (String, Option<EntryId>) {
-        let count = |level: Level| words::count(self.findings.iter().filter(|finding| finding.level == level).count(), level.name());
+        let count = |level: Level| {
+            words::count(self.findings.iter().filter(|finding| finding.level == level).count(), level.name())
+        };
         (format!("{}, {}", count(Level::Problem), count(Level::Notice)), None)
     }
 

@@ -10,32 +10,49 @@ use super::{
 use crate::{
     record::Severity,
     rules::{Level, requests, stop, storage, webhook},
+    sort::SortByNumber,
     words,
 };
 
 pub(super) fn of(log: &Log) -> String {
     let is_excerpt = log.runs.all.iter().all(Run::is_excerpt);
-    let roots = |level| -> Vec<(usize, &Finding)> { log.findings.iter().enumerate().filter(|(_, it)| it.level == level && it.caused_by.is_none()).collect() };
+    let roots = |level| -> Vec<(usize, &Finding)> {
+        log.findings.iter().enumerate().filter(|(_, it)| it.level == level && it.caused_by.is_none()).collect()
+    };
     let (problems, notices) = (roots(Level::Problem), roots(Level::Notice));
     let mut failed: Vec<_> = log.findings.iter().filter(|finding| finding.id == stop::START_FAILED.id).collect();
     if failed.len() > 1 && log.runs.all.iter().all(|run| run.started().is_none()) {
-        failed.sort_by_key(|finding| finding.last());
+        failed.sort_by_number(|finding| finding.last());
         let reasons = failed.iter().map(|finding| finding.title.split_once(": ").map_or("", |(_, reason)| reason));
         let reasons: Vec<_> = reasons.skip(failed.len().saturating_sub(4)).collect();
-        return format!("The server failed to start {}: {}.", words::times(failed.iter().map(|it| it.count).sum()), reasons.join(", then "));
+        return format!(
+            "The server failed to start {}: {}.",
+            words::times(failed.iter().map(|it| it.count).sum()),
+            reasons.join(", then ")
+        );
     }
     if !problems.is_empty() {
         return format!("{}.", capitalise(&clauses(log, &problems, "problem")));
     }
     let told = clauses(log, &notices, "notice");
     let unknown: usize = log.unknown.iter().filter(|it| it.severity >= Severity::Error).map(|it| it.count).sum();
-    let unknown = if unknown == 0 { String::new() } else { format!(", apart from {} that klogline does not know", words::count(unknown, "error")) };
+    let unknown = if unknown == 0 {
+        String::new()
+    } else {
+        format!(", apart from {} that klogline does not know", words::count(unknown, "error"))
+    };
     match (is_excerpt, notices.is_empty()) {
         (true, false) => format!("In this excerpt, {told}."),
         (true, true) if log.findings.is_empty() => format!("Nothing in this excerpt points to a fault{unknown}."),
-        (true, true) => format!("Nothing in this excerpt points to a fault{unknown}. Harmless: {}.", lower(&log.findings[0].title)),
+        (true, true) => {
+            format!("Nothing in this excerpt points to a fault{unknown}. Harmless: {}.", lower(&log.findings[0].title))
+        }
         (false, false) => format!("{}; {told}.", capitalise(&start(log))),
-        (false, true) if log.runs.all.iter().any(|run| run.started().is_some()) && unknown.is_empty() && !log.blind_spots.contains(&BlindSpot::Excerpt) => {
+        (false, true)
+            if log.runs.all.iter().any(|run| run.started().is_some())
+                && unknown.is_empty()
+                && !log.blind_spots.contains(&BlindSpot::Excerpt) =>
+        {
             format!("Healthy: the server {}, and nothing in the log points to a fault.", start(log))
         }
         (false, true) => format!("{}, and nothing in the log points to a fault{unknown}.", capitalise(&start(log))),
@@ -80,18 +97,33 @@ fn clause(log: &Log, alike: &[(usize, &Finding)]) -> String {
     if first.id == webhook::FAILED_OPEN.id && first.level != Level::Problem {
         let raced: Option<IndexSet<_>> = alike.iter().map(|(_, finding)| finding.raced_with.as_deref()).collect();
         return match raced {
-            Some(names) if names.len() == 1 => format!("{calls} failed open while {} was installing, and blocked nothing", names[0]),
-            Some(names) if names.len() == 2 => format!("{calls} failed open while {} were installing, and blocked nothing", words::list(names, 2)),
-            Some(names) => format!("{calls} failed open while {} operators were installing, and blocked nothing", names.len()),
-            None if alike.len() == 1 => format!("{} in {}, which blocked nothing", aside(&first.title), words::count(total, "call")),
+            Some(names) if names.len() == 1 => {
+                format!("{calls} failed open while {} was installing, blocking nothing", names[0])
+            }
+            Some(names) => {
+                format!("{calls} failed open while {} operators were installing, blocking nothing", names.len())
+            }
+            None if alike.len() == 1 => {
+                format!("{} in {}, blocking nothing", aside(&first.title), words::count(total, "call"))
+            }
             None => format!("{calls} failed open, so requests skipped {}", words::count(subjects.len(), "webhook")),
         };
     }
     if first.id == webhook::FAILED_CLOSED.id {
         return match alike.len() {
-            1 => format!("{}, so {} rejected", aside(&first.title), if total == 1 { "a request was" } else { "requests were" }),
-            _ if subjects.len() == 1 => format!("webhook {} failed closed in {} episodes, so requests were rejected", subjects[0], alike.len()),
-            _ => format!("{} failed closed in {}, so requests were rejected", words::count(subjects.len(), "webhook"), words::count(total, "call")),
+            1 => format!(
+                "{}, so {} rejected",
+                aside(&first.title),
+                if total == 1 { "a request was" } else { "requests were" }
+            ),
+            _ if subjects.len() == 1 => {
+                format!("webhook {} failed closed in {} episodes, so requests were rejected", subjects[0], alike.len())
+            }
+            _ => format!(
+                "{} failed closed in {}, so requests were rejected",
+                words::count(subjects.len(), "webhook"),
+                words::count(total, "call")
+            ),
         };
     }
 
@@ -99,13 +131,21 @@ fn clause(log: &Log, alike: &[(usize, &Finding)]) -> String {
     let timed_out: usize = effects.iter().filter(|it| it.id == requests::TIMED_OUT.id).map(|it| it.count).sum();
     let mut clause = if effects.is_empty() { lower(&first.title) } else { aside(&first.title) };
     if first.id == storage::UNREACHABLE.id && first.span.1 - first.span.0 >= crate::time::SECOND {
-        clause = clause.replacen("out of reach", &format!("out of reach for at least {}", words::duration(first.span.1 - first.span.0)), 1);
+        clause = clause.replacen(
+            "out of reach",
+            &format!("out of reach for at least {}", words::duration(first.span.1 - first.span.0)),
+            1,
+        );
     }
     match effects.iter().find(|effect| effect.id == stop::START_FAILED.id || effect.id == stop::EXITED.id) {
-        Some(exit) if exit.title.contains("etcd") => clause += &format!(", so {}", lower(exit.title.split(':').next().unwrap_or_default())),
+        Some(exit) if exit.title.contains("etcd") => {
+            clause += &format!(", so {}", lower(exit.title.split(':').next().unwrap_or_default()))
+        }
         Some(exit) => clause += &format!(", and then {}", lower(&exit.title)),
         None if timed_out > 0 => clause += &format!(", and {} timed out", words::count(timed_out, "request")),
-        None if first.ongoing && first.level == Level::Problem && first.span.1 - first.span.0 > crate::time::MINUTE => clause += ", up to the end of the log",
+        None if first.ongoing && first.level == Level::Problem && first.span.1 - first.span.0 > crate::time::MINUTE => {
+            clause += ", up to the end of the log"
+        }
         None => {}
     }
     match alike.len() - 1 {
@@ -122,12 +162,17 @@ fn aside(title: &str) -> String {
 fn lower(title: &str) -> String {
     let mut chars = title.chars();
     match chars.next() {
-        Some(first) if !chars.as_str().starts_with(char::is_uppercase) && !title.starts_with("Secrets") => first.to_lowercase().chain(chars).collect(),
+        Some(first) if !chars.as_str().starts_with(char::is_uppercase) && !title.starts_with("Secrets") => {
+            first.to_lowercase().chain(chars).collect()
+        }
         _ => title.into(),
     }
 }
 
 fn capitalise(clause: &str) -> String {
     let mut chars = clause.chars();
-    chars.next().filter(|_| !clause.starts_with("etcd")).map_or(clause.into(), |first| first.to_uppercase().chain(chars).collect())
+    chars
+        .next()
+        .filter(|_| !clause.starts_with("etcd"))
+        .map_or(clause.into(), |first| first.to_uppercase().chain(chars).collect())
 }

@@ -41,7 +41,10 @@ pub(super) fn of(entries: &Entries) -> Vec<Webhook> {
 
     for (id, entry) in (0..).zip(&entries.all) {
         let mark = entry.mark();
-        let Some(kind) = [Mark::FailedOpen, Mark::FailedOpenAgain, Mark::FailedClosed, Mark::Denied].iter().position(|&it| it == mark) else {
+        let Some(kind) = [Mark::FailedOpen, Mark::FailedOpenAgain, Mark::FailedClosed, Mark::Denied]
+            .iter()
+            .position(|&it| it == mark)
+        else {
             continue;
         };
         let (index, cause) = *by_value[entry.value as usize].get_or_insert_with(|| {
@@ -50,7 +53,8 @@ pub(super) fn of(entries: &Entries) -> Vec<Webhook> {
             let index = slot.index();
             let hook = slot.or_insert_with(|| Webhook { name: captured.subject.into(), ..Webhook::default() });
             if hook.service.is_none() {
-                hook.service = webhook::service_of(captured.detail).map(|(namespace, name)| format!("{namespace}/{name}"));
+                hook.service =
+                    webhook::service_of(captured.detail).map(|(namespace, name)| format!("{namespace}/{name}"));
             }
             (index, webhook::CALL.named(captured.cause).name)
         });

@@ -27,22 +27,28 @@ pub(super) fn place(entries: &mut Entries, now: Time) -> bool {
     let mut sources = stretches(entries);
     let known = sources.iter().flatten().find_map(|stretch| time::in_year(stretch.first, stretch.year?));
     for stretches in &mut sources {
-        if stretches.iter().all(|stretch| stretch.year.is_none()) && let Some(last) = stretches.last_mut() {
+        if stretches.iter().all(|stretch| stretch.year.is_none())
+            && let Some(last) = stretches.last_mut()
+        {
             last.year = Some(known.map_or_else(|| latest_year(last, now), |known| nearest_year(last.first, known)));
         }
         for at in 1..stretches.len() {
             stretches[at].year = stretches[at].year.or(stretches[at - 1].year.map(|year| year + stretches[at].step));
         }
         for at in (1..stretches.len()).rev() {
-            stretches[at - 1].year = stretches[at - 1].year.or(stretches[at].year.map(|year| year - stretches[at].step));
+            stretches[at - 1].year =
+                stretches[at - 1].year.or(stretches[at].year.map(|year| year - stretches[at].step));
         }
     }
 
     // A leap day in a year that has none becomes the first of March, and so keeps its order.
-    let full = |yearless: Time, year: Option<i32>| year.and_then(|year| time::in_year(yearless, year).or(time::in_year(yearless + DAY, year)));
+    let full = |yearless: Time, year: Option<i32>| {
+        year.and_then(|year| time::in_year(yearless, year).or(time::in_year(yearless + DAY, year)))
+    };
     let starts: Vec<_> = sources.iter().map(|stretches| full(stretches.first()?.first, stretches[0].year)).collect();
     let earliest = starts.iter().flatten().min().copied().unwrap_or(0);
-    let mut cursors: Vec<_> = starts.iter().map(|start| Cursor { time: start.unwrap_or(earliest), ..Cursor::default() }).collect();
+    let mut cursors: Vec<_> =
+        starts.iter().map(|start| Cursor { time: start.unwrap_or(earliest), ..Cursor::default() }).collect();
     for entry in entries.all.iter_mut().filter(|entry| entry.source != SourceId::MAX) {
         let source = usize::from(entry.source);
         let cursor = &mut cursors[source];
@@ -91,10 +97,19 @@ fn stretches(entries: &Entries) -> Vec<Vec<Stretch>> {
             (stretch.year, stretch.is_certain) = (Some(nearest_year(stretch.last, hint.date)), hint.by_server);
         }
     };
-    for (id, entry) in (0..).zip(&entries.all).filter(|(_, entry)| entry.source != SourceId::MAX && entry.is(Entry::TIMED)) {
+    for (id, entry) in
+        (0..).zip(&entries.all).filter(|(_, entry)| entry.source != SourceId::MAX && entry.is(Entry::TIMED))
+    {
         let (stretches, time) = (&mut all[usize::from(entry.source)], entry.time);
         if let Some(step) = stretches.last().map_or(Some(0), |stretch| jump(stretch.last, time)) {
-            stretches.push(Stretch { step, year: None, is_certain: false, first: time, last: time, has_leap_day: false });
+            stretches.push(Stretch {
+                step,
+                year: None,
+                is_certain: false,
+                first: time,
+                last: time,
+                has_leap_day: false,
+            });
         }
         let Some(stretch) = stretches.last_mut() else { continue };
         stretch.last = time;
@@ -114,7 +129,9 @@ fn stretches(entries: &Entries) -> Vec<Vec<Stretch>> {
 /// The year that puts a yearless time closest to a full one.
 fn nearest_year(yearless: Time, near: Time) -> i32 {
     let year = time::civil(near).year();
-    (year - 1..=year + 1).min_by_key(|&year| time::in_year(yearless, year).map_or(Time::MAX, |time| (time - near).abs())).unwrap_or(year)
+    (year - 1..=year + 1)
+        .min_by_key(|&year| time::in_year(yearless, year).map_or(Time::MAX, |time| (time - near).abs()))
+        .unwrap_or(year)
 }
 
 /// A log is not from the future, though its zone may be a day ahead.

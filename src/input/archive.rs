@@ -31,7 +31,8 @@ pub(super) enum Format {
 
 impl Format {
     pub fn of(head: &[u8]) -> Self {
-        const PACKED: [(&[u8], &str); 4] = [(b"\x28\xb5\x2f\xfd", "zstd"), (b"\xfd7zXZ\0", "xz"), (b"BZh91AY", "bzip2"), (b"7z\xbc\xaf", "7-Zip")];
+        const PACKED: [(&[u8], &str); 4] =
+            [(b"\x28\xb5\x2f\xfd", "zstd"), (b"\xfd7zXZ\0", "xz"), (b"BZh91AY", "bzip2"), (b"7z\xbc\xaf", "7-Zip")];
         let head = &head[..head.len().min(SAMPLE_BYTES)];
         match head {
             [0x1f, 0x8b, ..] => return Self::Gzip,
@@ -51,7 +52,12 @@ impl Format {
     }
 }
 
-pub(super) fn read_seekable(file: &mut (impl Read + Seek), size: u64, place: Place, sink: &mut Sink) -> Result<(), Refusal> {
+pub(super) fn read_seekable(
+    file: &mut (impl Read + Seek),
+    size: u64,
+    place: Place,
+    sink: &mut Sink,
+) -> Result<(), Refusal> {
     let mut magic = Vec::new();
     file.take(8).read_to_end(&mut magic)?;
     file.rewind()?;
@@ -85,9 +91,15 @@ pub(super) fn read(file: &mut dyn Read, place: Place, sink: &mut Sink) -> Result
             zip(&mut Cursor::new(whole), place, sink)
         }
         Format::Tar => tar(&mut file, place, sink),
-        Format::Packed(name) => Err(Refusal::new(format!("It is compressed with {name}, which is not read."), "Unpack it first. gzip, zip and tar are read as they are.")),
+        Format::Packed(name) => Err(Refusal::new(
+            format!("It is compressed with {name}, which is not read."),
+            "Unpack it first. gzip, zip and tar are read as they are.",
+        )),
         Format::Binary if place.in_archive => Ok(()),
-        Format::Binary => Err(Refusal::new("It is a binary file, or UTF-16 without a byte-order mark.", format!("Bring the log as UTF-8 text. {HOW_TO_GET}"))),
+        Format::Binary => Err(Refusal::new(
+            "It is a binary file, or UTF-16 without a byte-order mark.",
+            format!("Bring the log as UTF-8 text. {HOW_TO_GET}"),
+        )),
         Format::Export(format) => export::read(&mut file, format, place, sink),
         Format::Text => text(&mut file, Lines::new(place.name, place.in_archive), sink),
     }
@@ -116,7 +128,9 @@ fn zip(file: &mut dyn ReadSeek, place: Place, sink: &mut Sink) -> Result<(), Ref
     sink.check_room(archive.decompressed_size().map_or(0, |size| size.try_into().unwrap_or(u64::MAX)))?;
     (0..archive.len()).try_for_each(|index| {
         let name = archive.name_for_index(index).unwrap_or_default().to_owned();
-        member(&name, place, sink, |place, sink| read(&mut archive.by_index(index).map_err(io::Error::other)?, place, sink))
+        member(&name, place, sink, |place, sink| {
+            read(&mut archive.by_index(index).map_err(io::Error::other)?, place, sink)
+        })
     })
 }
 
@@ -129,7 +143,8 @@ fn tar(file: &mut dyn Read, place: Place, sink: &mut Sink) -> Result<(), Refusal
                 break;
             }
         };
-        let (name, size, before) = (String::from_utf8_lossy(&entry.path_bytes()).into_owned(), entry.size(), sink.bytes);
+        let (name, size, before) =
+            (String::from_utf8_lossy(&entry.path_bytes()).into_owned(), entry.size(), sink.bytes);
         sink.check_room(size)?;
         member(&name, place, sink, |place, sink| read(&mut entry, place, sink))?;
         // What is skipped has to be unpacked too.
@@ -138,7 +153,12 @@ fn tar(file: &mut dyn Read, place: Place, sink: &mut Sink) -> Result<(), Refusal
     Ok(())
 }
 
-fn member(name: &str, archive: Place, sink: &mut Sink, read: impl FnOnce(Place, &mut Sink) -> Result<(), Refusal>) -> Result<(), Refusal> {
+fn member(
+    name: &str,
+    archive: Place,
+    sink: &mut Sink,
+    read: impl FnOnce(Place, &mut Sink) -> Result<(), Refusal>,
+) -> Result<(), Refusal> {
     sink.members += 1;
     if sink.members > limits::MEMBERS {
         return Err(Refusal::too_many("archive members", limits::MEMBERS));
@@ -150,7 +170,8 @@ fn member(name: &str, archive: Place, sink: &mut Sink, read: impl FnOnce(Place, 
 }
 
 fn note_damage(place: Place, damage: &io::Error, sink: &mut Sink) {
-    sink.notes().remark(format!("{} is cut short or damaged ({damage}). What came before that point was read.", place.name));
+    sink.notes()
+        .remark(format!("{} is cut short or damaged ({damage}). What came before that point was read.", place.name));
 }
 
 /// Ends where a compressed stream breaks off, so that what came before still counts.

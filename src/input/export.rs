@@ -16,7 +16,10 @@ use super::{
     peel::Peeler,
     row::{self, Picker},
 };
-use crate::{Refusal, limits, record::{header, json}};
+use crate::{
+    Refusal, limits,
+    record::{self, header, json},
+};
 
 #[derive(PartialEq)]
 pub(super) enum Format {
@@ -35,34 +38,40 @@ impl Format {
         if is_array || is_object && (!first_line.ends_with('}') || first_line.len() >= SAMPLE_BYTES / 2 - 8) {
             return Some(Self::Json);
         }
-        let first = header::all(sample).next()?.0;
+        let first = header::all(sample).next().map(|(start, _)| start).or_else(|| sample.find("{\"\"ts\"\":"))?;
         let line_start = sample[..first].rfind('\n').map_or(0, |newline| newline + 1);
         let prefix = &sample[line_start..first];
-        let delimiters = [b',', b';', b'\t'].into_iter().filter(|_| !prefix.is_empty() && !is_object || line_start > 0 && first < 200);
+        let delimiters = [b',', b';', b'\t']
+            .into_iter()
+            .filter(|_| !prefix.is_empty() && !is_object || line_start > 0 && first < 200);
         delimiters.filter_map(|delimiter| Self::table(sample, delimiter)).next()
     }
 
     /// A table has the records in one column, and as many fields in each of their rows.
     fn table(sample: &str, delimiter: u8) -> Option<Self> {
-        let mut rows: Vec<_> = table(sample.as_bytes(), delimiter).into_records().take(200).map_while(Result::ok).collect();
+        let mut rows: Vec<_> =
+            table(sample.as_bytes(), delimiter).into_records().take(200).map_while(Result::ok).collect();
         if sample.len() > SAMPLE_BYTES / 4 {
             rows.pop();
         }
-        let column = |row: &csv::StringRecord| row.iter().position(|field| header::all(field).next().is_some());
+        let column = |row: &csv::StringRecord| row.iter().position(record::begins_in);
         let first = rows.iter().position(|row| column(row).is_some())?;
         let (message, width) = (column(&rows[first])?, rows[first].len());
         if rows[first..].iter().any(|row| column(row).is_some_and(|it| it != message || row.len() != width)) {
             return None;
         }
-        let is_name = |field: &str| field.len() < 60 && field.trim_start_matches(['@', '_', ' ']).starts_with(char::is_alphabetic);
+        let is_name = |field: &str| {
+            field.len() < 60 && field.trim_start_matches(['@', '_', ' ']).starts_with(char::is_alphabetic)
+        };
         let names = rows[..first].iter().find(|row| row.len() == width && row.iter().all(is_name));
         let field = &rows[first][message];
-        let is_quoted = sample.contains(&format!("\"{}", crate::words::head(field, 12)));
+        let is_quoted = sample.contains(&format!("\"{}", crate::words::head(field, 12).replace('"', "\"\"")));
+        let is_bare = header::parse(field).is_some() || json::starts(field);
         let is_table = match delimiter {
             _ if width == 1 => is_quoted && names.is_some() && delimiter == b',',
             _ if names.is_some() => message > 0 || is_quoted || names.is_some_and(|names| !names[0].contains(' ')),
-            b'\t' => is_quoted && header::parse(field).is_some(),
-            _ => message > 0 && header::parse(field).is_some(),
+            b'\t' => is_quoted && is_bare,
+            _ => message > 0 && is_bare,
         };
         let names = names.map_or(vec![String::new(); width], |names| names.iter().map(str::to_owned).collect());
         is_table.then_some(Self::Table { delimiter, message, names })
@@ -74,7 +83,11 @@ fn table<R: Read>(text: R, delimiter: u8) -> csv::Reader<R> {
 }
 
 pub(super) fn read(file: &mut dyn Read, format: Format, place: Place, sink: &mut Sink) -> Result<(), Refusal> {
-    let mut text = DecodeReaderBytesBuilder::new().encoding(Some(encoding_rs::UTF_8)).bom_override(true).strip_bom(true).build(file);
+    let mut text = DecodeReaderBytesBuilder::new()
+        .encoding(Some(encoding_rs::UTF_8))
+        .bom_override(true)
+        .strip_bom(true)
+        .build(file);
     let mut sample = Vec::new();
     text.by_ref().take(SAMPLE_BYTES as u64).read_to_end(&mut sample)?;
     let peeler = Peeler::new(place.name, place.in_archive);
@@ -91,7 +104,10 @@ pub(super) fn read(file: &mut dyn Read, format: Format, place: Place, sink: &mut
                 let fields: Vec<_> = names.iter().map(String::as_str).zip(&record).collect();
                 if fields.get(message).is_some_and(|(name, text)| name != text) {
                     sink.notes().count(Note::CsvRows, 1);
-                    rows.push(row::of_fields(&fields, message, record.position().map_or(0, |at| at.line() as u32)), sink)?;
+                    rows.push(
+                        row::of_fields(&fields, message, record.position().map_or(0, |at| at.line() as u32)),
+                        sink,
+                    )?;
                 }
             }
             rows.finish(sink)
@@ -100,22 +116,33 @@ pub(super) fn read(file: &mut dyn Read, format: Format, place: Place, sink: &mut
             let mut picker = Picker::default();
             // `kubectl cluster-info dump` prints objects and then logs, so text may follow the documents.
             while matches!(text.skip_space()?, Some(b'{' | b'[')) {
-                let outcome = picker.read(&mut serde_json::Deserializer::from_reader(&mut text), &|| meter.newlines.get() + 1, &mut |row| {
-                    sink.count_bytes(meter.bytes.take())?;
-                    row.map_or(Ok(()), |row| rows.push(row, sink))
-                })?;
+                let outcome = picker.read(
+                    &mut serde_json::Deserializer::from_reader(&mut text),
+                    &|| meter.newlines.get() + 1,
+                    &mut |row| {
+                        sink.count_bytes(meter.bytes.take())?;
+                        row.map_or(Ok(()), |row| rows.push(row, sink))
+                    },
+                )?;
                 if let Err(error) = outcome {
                     if error.is_io() {
                         return Err(io::Error::from(error).into());
                     }
                     let line = meter.newlines.get() + 1;
-                    sink.notes().remark(format!("The JSON in {} breaks off on line {line}. The rows before that point were read.", place.name));
+                    sink.notes().remark(format!(
+                        "The JSON in {} breaks off on line {line}. The rows before that point were read.",
+                        place.name
+                    ));
                     break;
                 }
             }
             picker.report(sink.notes());
             rows.finish(sink)?;
-            archive::text(&mut text.inner, Lines::new(place.name, place.in_archive).after_line(meter.newlines.get()), sink)
+            archive::text(
+                &mut text.inner,
+                Lines::new(place.name, place.in_archive).after_line(meter.newlines.get()),
+                sink,
+            )
         }
     }
 }
@@ -157,7 +184,8 @@ impl<R: Read> Read for Metered<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.inner.read(buffer)?;
         let Meter { newlines, bytes } = self.meter;
-        newlines.set(newlines.get().saturating_add(buffer[..length].iter().filter(|&&byte| byte == b'\n').count() as u32));
+        newlines
+            .set(newlines.get().saturating_add(buffer[..length].iter().filter(|&&byte| byte == b'\n').count() as u32));
         bytes.set(bytes.get() + length);
         if bytes.get() > limits::RECORD_BYTES {
             return Err(io::Error::other(Refusal::record_too_long(newlines.get() + 1)));

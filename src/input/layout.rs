@@ -22,9 +22,11 @@ impl Layout {
     pub fn of(sample: &str) -> Self {
         let count = |byte| memchr::memchr_iter(byte, sample.as_bytes()).count();
         let line_end = if count(b'\r') > 2 * count(b'\n') { b'\r' } else { b'\n' };
-        let lines: Vec<_> = sample.split(char::from(line_end)).take(1000).map(|line| line.trim_end_matches('\r')).collect();
+        let lines: Vec<_> =
+            sample.split(char::from(line_end)).take(1000).map(|line| line.trim_end_matches('\r')).collect();
         let repaired: Vec<_> = lines.iter().map(|line| repair::repair(line)).collect();
-        let headers: Vec<_> = repaired.iter().map(|line| header::all(line).count()).filter(|&count| count > 0).collect();
+        let headers: Vec<_> =
+            repaired.iter().map(|line| header::all(line).count()).filter(|&count| count > 0).collect();
         let flat = headers.iter().sum::<usize>() * 2 > headers.len() * 3;
         Self {
             line_end,
@@ -42,14 +44,16 @@ impl Layout {
 
 /// klog takes the time before its lock, so a few small steps back are normal.
 pub(super) fn is_newest_first(sample: &str) -> bool {
-    let of_json = sample.split("{\"ts\":").chain(sample.split("{\\\"ts\\\":")).filter_map(|rest| {
-        time::from_epoch(crate::words::head(rest, 32).split_once(',')?.0.parse().ok()?)
-    });
+    let of_json = sample
+        .split("{\"ts\":")
+        .chain(sample.split("{\\\"ts\\\":"))
+        .filter_map(|rest| time::from_epoch(crate::words::head(rest, 32).split_once(',')?.0.parse().ok()?));
     let mut times: Vec<Time> = header::all(sample).map(|(_, header)| header.time).collect();
     if times.is_empty() {
         times.extend(of_json);
     }
     // A step of months is New Year.
     let steps = || times.windows(2).map(|pair| pair[1] - pair[0]).filter(|step| step.abs() < 180 * time::DAY);
-    steps().filter(|&step| step < 0).count() > 2 * steps().filter(|&step| step > 0).count() && steps().sum::<Time>() < -MILLISECOND
+    steps().filter(|&step| step < 0).count() > 2 * steps().filter(|&step| step > 0).count()
+        && steps().sum::<Time>() < -MILLISECOND
 }

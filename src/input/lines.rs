@@ -66,7 +66,10 @@ impl Lines {
         let last = self.buffer.as_str();
         // Many logs end without a newline. Only an open quote or half a header shows a cut.
         let last_record = header::all(last).last().map_or(last, |(start, _)| &last[start..]);
-        let half_header = last.len() < 60 && last.starts_with(['I', 'W', 'E', 'F', '{']) && last.get(1..3).is_some_and(|it| it == "\"t" || it.bytes().all(|byte| byte.is_ascii_digit())) && !last.contains(']');
+        let half_header = last.len() < 60
+            && last.starts_with(['I', 'W', 'E', 'F', '{'])
+            && last.get(1..3).is_some_and(|it| it == "\"t" || it.bytes().all(|byte| byte.is_ascii_digit()))
+            && !last.contains(']');
         if half_header || (last_record.matches('"').count() - last_record.matches("\\\"").count()) % 2 == 1 {
             sink.notes().count(Note::CutLine, 1);
         }
@@ -128,8 +131,13 @@ impl Stages {
 
     #[inline]
     fn line(&mut self, text: &str, number: u32, sink: &mut Sink) -> Result<(), Refusal> {
-        if self.clean && let Some(header) = header::parse(text).filter(|header| header.padded) {
+        if self.clean
+            && let Some(header) = header::parse(text).filter(|header| header.padded)
+        {
             return self.rows.peeler.record(text.trim_ascii_end(), header, number, sink);
+        }
+        if self.clean && self.rows.peeler.continues_trace(text.trim_ascii_end(), sink) {
+            return Ok(());
         }
         let text = text.trim_end_matches('\r');
         let repaired = repair::repair(text);

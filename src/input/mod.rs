@@ -114,7 +114,11 @@ impl Reader {
         let _ = self.file(name, |_, _| Err(refusal));
     }
 
-    fn file(&mut self, name: &str, read: impl FnOnce(archive::Place, &mut Sink) -> Result<(), Refusal>) -> Result<(), Refusal> {
+    fn file(
+        &mut self,
+        name: &str,
+        read: impl FnOnce(archive::Place, &mut Sink) -> Result<(), Refusal>,
+    ) -> Result<(), Refusal> {
         let first = self.start(name);
         let outcome = read(archive::Place { name, depth: 0, in_archive: false }, &mut self.sink);
         self.sink.end_file(name, first, outcome)
@@ -162,5 +166,45 @@ impl Reader {
         let Some((lines, first)) = self.pushed.take() else { return outcome };
         let outcome = outcome.and_then(|()| lines.finish(&mut self.sink));
         self.sink.end_file(name, first, outcome)
+    }
+}
+
+#[cfg(all(test, not(target_arch = "wasm32")))]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing;
+
+    /// Each is longer than the sample, so that cuts fall both before and after the layout is known.
+    fn form(kind: usize) -> Vec<u8> {
+        let text =
+            ["1.25.3-etcd", "1.31.4-webhooks", "1.29.4-restart", "1.25.3-etcd-json"].map(testing::recording).concat();
+        match kind {
+            0 => text.into(),
+            1 => text.replace('\n', "\r\n").into(),
+            2 => text.repeat(4).split_whitespace().collect::<Vec<_>>().join(" ").into(),
+            3 => text.lines().map(|line| format!("2026-12-25T00:00:00Z stderr F {line}\n")).collect::<String>().into(),
+            _ => format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        }
+    }
+
+    proptest! {
+        #![proptest_config(testing::seeded(15))]
+
+        #[test]
+        fn the_report_does_not_depend_on_where_chunks_are_cut(kind in 0..5usize, sizes in prop::collection::vec(prop_oneof![1..8usize, 1..70_000usize], 1..20)) {
+            let bytes = form(kind);
+            let (mut whole, mut chunked, mut rest) = (Reader::new(), Reader::new(), &bytes[..]);
+            whole.read("log", &bytes[..]).unwrap();
+            prop_assert!(Reader::is_plain_text(&bytes));
+            chunked.begin("log", bytes.len() as u64).unwrap();
+            for size in sizes.iter().chain(&[9_999]).cycle() {
+                let Some(chunk) = rest.split_off(..rest.len().min(*size)).filter(|chunk| !chunk.is_empty()) else { break };
+                chunked.push(chunk).unwrap();
+            }
+            chunked.end("log", Ok(())).unwrap();
+            prop_assert!(chunked.finish().unwrap().to_json() == whole.finish().unwrap().to_json());
+        }
     }
 }

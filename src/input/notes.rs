@@ -73,11 +73,25 @@ impl Notes {
         self.remarks.push(sentence);
     }
 
+    pub fn name_files_without_records(&mut self, with_records: &foldhash::HashSet<usize>) {
+        let is_named = |file: &str| self.unreadable.iter().any(|refusal| refusal.cause.starts_with(file));
+        let files = self
+            .files
+            .iter()
+            .enumerate()
+            .filter(|(index, file)| !with_records.is_empty() && !with_records.contains(index) && !is_named(file));
+        let refusal = Refusal::new("It holds nothing of an apiserver's.", "The other files were read.");
+        let more: Vec<_> = files.map(|(_, file)| refusal.clone().in_file(file)).collect();
+        self.unreadable.extend(more);
+    }
+
     pub fn sentences(&self) -> Vec<String> {
         let counts = self.counts.iter().zip(SENTENCES).filter(|(count, _)| **count > 0);
         let mut all: Vec<_> = self.unreadable.iter().map(|refusal| format!("Not read: {refusal}")).collect();
         all.extend(self.remarks.iter().cloned());
-        all.extend(counts.map(|(&count, (before, noun, after))| format!("{before} {}{after}.", words::count(count, noun))));
+        all.extend(
+            counts.map(|(&count, (before, noun, after))| format!("{before} {}{after}.", words::count(count, noun))),
+        );
         all.extend(self.set_aside.iter().map(|(&component, &count)| match component {
             AUDIT => format!("Set aside {}.", words::count(count, "audit event")),
             ANOTHER => format!("Set aside {} that the apiserver may not have written.", words::count(count, "record")),
@@ -92,7 +106,10 @@ impl Notes {
             let causes: Vec<_> = self.unreadable.iter().take(3).map(|refusal| refusal.cause.as_str()).collect();
             return Refusal::new(causes.join(" "), &first.next_step);
         }
-        let most = self.set_aside.iter().max_by_key(|&(&component, &count)| (!matches!(component, ANOTHER | "systemd" | "kernel" | "sudo"), count));
+        let most = self
+            .set_aside
+            .iter()
+            .max_by_key(|&(&component, &count)| (!matches!(component, ANOTHER | "systemd" | "kernel" | "sudo"), count));
         let cause = match most.map(|(&component, _)| component) {
             Some(AUDIT) => "This is an audit log. It lists requests, and is not the log that the apiserver writes to standard error.".into(),
             Some(ANOTHER) => "This is the log of another program: none of its records is one that marks a kube-apiserver.".into(),

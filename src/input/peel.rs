@@ -20,6 +20,7 @@ use crate::{
         header::{self, Header},
         json, message, trace,
     },
+    sort::SortByNumber,
     time::Time,
 };
 
@@ -48,14 +49,25 @@ pub(super) struct Peeler {
     recent: Option<(String, SourceId)>,
     /// The source of lines without wrappers in this section.
     bare: Option<SourceId>,
-    /// Unfinished lines by label, each with its number.
-    partial: HashMap<String, (String, u32)>,
+    /// Unfinished lines by their layer and label, each with its number.
+    partial: HashMap<(usize, String), (String, u32)>,
 }
 
 impl Peeler {
     pub fn new(file: &str, in_archive: bool) -> Self {
         let (section, prefixes, picker, sources, partial) = Default::default();
-        Self { flat: false, file: file.into(), in_archive, section, prefixes, picker, sources, recent: None, bare: None, partial }
+        Self {
+            flat: false,
+            file: file.into(),
+            in_archive,
+            section,
+            prefixes,
+            picker,
+            sources,
+            recent: None,
+            bare: None,
+            partial,
+        }
     }
 
     /// The way of a clean log's line.
@@ -68,17 +80,31 @@ impl Peeler {
         self.bare.map_or(Ok(()), |source| sink.grouper.record(source, line, text, Some(header)))
     }
 
+    /// The way of the other lines of a clean log's trace. Returns whether the line is one.
+    #[inline]
+    pub fn continues_trace(&mut self, text: &str, sink: &mut Sink) -> bool {
+        self.bare.is_some_and(|source| sink.grouper.continue_trace(source, text))
+    }
+
     /// A row's text may be several lines.
     pub fn row(&mut self, row: &Row, layer: usize, sink: &mut Sink) -> Result<(), Refusal> {
-        let Some((text, line)) = self.join(&row.text, row.line, &row.origin, sink)? else { return Ok(()) };
+        let Some((text, line)) = self.join(&row.text, row.line, &row.origin, 2 * layer, sink)? else { return Ok(()) };
         text.lines().try_for_each(|text| {
             let origin = Origin { label: Cow::Borrowed(&row.origin.label), partial: false, ..row.origin };
             self.line(&repair::repair(text), line, origin, layer, sink)
         })
     }
 
-    pub fn line<'a>(&mut self, text: &'a str, line: u32, mut origin: Origin<'a>, layer: usize, sink: &mut Sink) -> Result<(), Refusal> {
-        let is_inside = layer > LAYERS || header::parse(text).is_some() || trace::after_id(text).is_some() || json::starts(text);
+    pub fn line<'a>(
+        &mut self,
+        text: &'a str,
+        line: u32,
+        mut origin: Origin<'a>,
+        layer: usize,
+        sink: &mut Sink,
+    ) -> Result<(), Refusal> {
+        let is_inside =
+            layer > LAYERS || header::parse(text).is_some() || trace::after_id(text).is_some() || json::starts(text);
         if is_inside {
             return self.deliver(text, line, &origin, sink);
         }
@@ -86,7 +112,11 @@ impl Peeler {
             (self.section, self.bare, self.recent) = (section, None, None);
             return Ok(());
         }
-        let rows = if text.starts_with("{\"") { self.json_rows(text, line, sink)? } else { logfmt_row(text, line, sink).map(|row| vec![row]) };
+        let rows = if text.starts_with("{\"") {
+            self.json_rows(text, line, sink)?
+        } else {
+            logfmt_row(text, line, sink).map(|row| vec![row])
+        };
         if let Some(rows) = rows {
             return rows.into_iter().try_for_each(|mut row| {
                 row.origin.inherit(&origin);
@@ -97,7 +127,7 @@ impl Peeler {
         let (prefix, rest) = text.split_at(length);
         sink.notes().count(Note::Prefix, usize::from(layer == 0));
         prefix::describe(prefix, &mut origin);
-        let Some((rest, line)) = self.join(rest, line, &origin, sink)? else { return Ok(()) };
+        let Some((rest, line)) = self.join(rest, line, &origin, 2 * layer + 1, sink)? else { return Ok(()) };
         if prefix.trim_ascii().is_empty() && prefix::payload(&rest).is_none() {
             return self.deliver(&rest, line, &origin, sink);
         }
@@ -106,8 +136,8 @@ impl Peeler {
 
     pub fn finish(mut self, sink: &mut Sink) -> Result<(), Refusal> {
         let mut unfinished: Vec<_> = std::mem::take(&mut self.partial).into_iter().collect();
-        unfinished.sort_unstable();
-        for (label, (text, line)) in unfinished {
+        unfinished.sort_by_number(|(_, (_, line))| *line);
+        for ((_, label), (text, line)) in unfinished {
             sink.notes().count(Note::CutLine, 1);
             self.line(&text, line, Origin { label: label.into(), ..Origin::default() }, 1, sink)?;
         }
@@ -132,11 +162,19 @@ impl Peeler {
     }
 
     /// The whole line and its number, once its last piece has come.
-    fn join<'a>(&mut self, text: &'a str, line: u32, origin: &Origin, sink: &mut Sink) -> Result<Option<(Cow<'a, str>, u32)>, Refusal> {
+    fn join<'a>(
+        &mut self,
+        text: &'a str,
+        line: u32,
+        origin: &Origin,
+        layer: usize,
+        sink: &mut Sink,
+    ) -> Result<Option<(Cow<'a, str>, u32)>, Refusal> {
         if !origin.partial && self.partial.is_empty() {
             return Ok(Some((text.into(), line)));
         }
-        let (label, (mut whole, first)) = self.partial.remove_entry(&*origin.label).unwrap_or_else(|| (origin.label.to_string(), (String::new(), line)));
+        let key = (layer, origin.label.to_string());
+        let (mut whole, first) = self.partial.remove(&key).unwrap_or((String::new(), line));
         whole.push_str(text);
         if whole.len() > limits::RECORD_BYTES {
             return Err(Refusal::record_too_long(first));
@@ -145,15 +183,21 @@ impl Peeler {
             return Ok(Some((whole.into(), first)));
         }
         sink.notes().count(Note::Partial, 1);
-        self.partial.insert(label, (whole, first));
+        self.partial.insert(key, (whole, first));
         Ok(None)
     }
 
     fn deliver(&mut self, text: &str, line: u32, origin: &Origin, sink: &mut Sink) -> Result<(), Refusal> {
         let text = text.trim_ascii_end();
         // Whoever cuts lines out does not give the `...` their prefix.
-        let recent = self.recent.as_ref().map(|recent| recent.1).filter(|_| origin.label.is_empty() && group::is_gap(text.trim_ascii_start()));
-        let Some(source) = (if recent.is_some() { recent } else { self.source(origin, text, sink)? }) else { return Ok(()) };
+        let recent = self
+            .recent
+            .as_ref()
+            .map(|recent| recent.1)
+            .filter(|_| origin.label.is_empty() && group::is_gap(text.trim_ascii_start()));
+        let Some(source) = (if recent.is_some() { recent } else { self.source(origin, text, sink)? }) else {
+            return Ok(());
+        };
         let mut start = 0;
         for end in split::starts(text, self.flat) {
             sink.grouper.line(source, line, self.without_next_prefix(&text[start..end]))?;
@@ -215,20 +259,31 @@ impl Origin<'_> {
 
 /// `time="…" level=info msg="LINE" component=NAME`, as k0s writes it.
 fn logfmt_row(text: &str, line: u32, sink: &mut Sink) -> Option<Row> {
-    let is_key = |key: &str| !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
+    let is_key =
+        |key: &str| !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
     let (mut fields, mut rest) = (Vec::new(), text);
-    while let Some((key, after)) = crate::words::head(rest, 64).split_once('=').filter(|(key, _)| is_key(key)).map(|(key, _)| (key, &rest[key.len() + 1..])) {
+    while let Some((key, after)) = crate::words::head(rest, 64)
+        .split_once('=')
+        .filter(|(key, _)| is_key(key))
+        .map(|(key, _)| (key, &rest[key.len() + 1..]))
+    {
         let (value, after) = message::value(after);
         fields.push((key, value));
         rest = after.trim_ascii_start();
     }
     let fields: Vec<_> = fields.iter().map(|(key, value)| (*key, &**value)).collect();
     let with_header = fields.iter().position(|(_, value)| header::parse(value).is_some() || json::starts(value));
-    let message = with_header.or(fields.iter().position(|(key, _)| matches!(*key, "msg" | "message" | "log"))).filter(|_| rest.is_empty())?;
+    let message = with_header
+        .or(fields.iter().position(|(key, _)| matches!(*key, "msg" | "message" | "log")))
+        .filter(|_| rest.is_empty())?;
     let mut row = row::of_fields(&fields, message, line);
     // k3s and containerd write lines of their own in this form. Only a trace's line or an indent is the server's.
     let goes_on = row.text.starts_with(['\t', ' ', '}', '[', ',', '{']) || trace::after_id(&row.text).is_some();
-    if with_header.is_none() && !goes_on && row.origin.component != Component::Apiserver && fields.iter().any(|(key, _)| *key == "level") {
+    if with_header.is_none()
+        && !goes_on
+        && row.origin.component != Component::Apiserver
+        && fields.iter().any(|(key, _)| *key == "level")
+    {
         row.text.clear();
         sink.notes().count(Note::OtherText, 1);
     } else {

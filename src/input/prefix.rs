@@ -14,8 +14,12 @@ use crate::{
 };
 
 const LONGEST: usize = 400;
-/// Enough for the pods of a control plane, and for both tags of a runtime.
+/// Enough for the pods of a control plane.
 const REMEMBERED: usize = 16;
+
+/// JSON records and wrappers, and what a server prints before its first record.
+const STARTS: [&str; 6] =
+    ["{\"ts\":", "{\"level\":", "{\"log\":", "Error: unknown ", "Error: invalid argument", "Flag --"];
 
 static KNOWN: LazyLock<Regex> = LazyLock::new(|| {
     let quote = r"(?:> ?)*";
@@ -25,7 +29,8 @@ static KNOWN: LazyLock<Regex> = LazyLock::new(|| {
     let runtime = r" std(?:out|err) [PF](?::[^ ]*)?(?: |$)";
     let journal = r"(?:(?:[^ ]{2,8} +[0-9]+ [0-9:.]{8,15} )?(?:[^ ]+ )?[A-Za-z][^ \[]*\[[0-9]+\]:(?: |$))?";
     let compose = r"(?:[A-Za-z0-9_.-]+ +\|(?: |$))?";
-    Regex::new(&format!("^{quote}{kubectl}(?:{stamp}{runtime}|(?:{stamp}(?: |$))?{journal}{compose})")).expect("a valid pattern")
+    Regex::new(&format!("^{quote}{kubectl}(?:{stamp}{runtime}|(?:{stamp}(?: |$))?{journal}{compose})"))
+        .expect("a valid pattern")
 });
 
 #[derive(Default)]
@@ -37,7 +42,9 @@ pub(super) struct Prefixes {
 impl Prefixes {
     /// The length of the line's prefix, which may be one layer of several.
     pub fn find(&mut self, line: &str) -> Option<usize> {
-        if let Some((index, length)) = self.learned.iter().enumerate().find_map(|(index, it)| Some((index, matches(it, line)?))) {
+        if let Some((index, length)) =
+            self.learned.iter().enumerate().find_map(|(index, it)| Some((index, matches(it, line)?)))
+        {
             self.learned[..=index].rotate_right(1);
             return Some(length);
         }
@@ -78,10 +85,12 @@ pub(super) fn has_runtime_tag(prefix: &str) -> bool {
 pub(super) fn payload(line: &str) -> Option<usize> {
     let head = words::head(line, LONGEST + 100);
     let header = header::all(line).next().map(|(start, _)| start);
-    let trace = head.match_indices("Trace[").map(|(start, _)| start).find(|&start| trace::after_id(&line[start..]).is_some());
-    let wrapper = ["{\"ts\":", "{\"level\":", "{\"log\":"].iter().filter_map(|start| head.find(start)).min();
+    let trace =
+        head.match_indices("Trace[").map(|(start, _)| start).find(|&start| trace::after_id(&line[start..]).is_some());
+    let wrapper = STARTS.iter().filter_map(|start| head.find(start)).min();
     let logfmt = head.find(" msg=").and_then(|at| head[..at].find("time=\"").or(head[..at].find("level=")));
-    let object = head.find("{\"").filter(|&start| header.is_some_and(|header| start < header) && line.trim_end().ends_with('}'));
+    let object =
+        head.find("{\"").filter(|&start| header.is_some_and(|header| start < header) && line.trim_end().ends_with('}'));
     let first = [header, trace, wrapper, logfmt, object].into_iter().flatten().min()?;
     // After a header that is cut short, the message has begun.
     header::cut(&head[..first.min(head.len())]).is_none().then_some(first)
@@ -97,6 +106,7 @@ pub(super) fn matches(prefix: &str, line: &str) -> Option<usize> {
         let run: fn(&u8) -> bool = match byte {
             b'0'..=b'9' if other.is_ascii_digit() => u8::is_ascii_digit,
             b' ' if other == b' ' => |byte| *byte == b' ',
+            b'P' | b'F' if matches!(other, b'P' | b'F') && prefix[..here].ends_with(b"stderr ") => |_| false,
             _ if byte == other => |_| false,
             _ => return None,
         };
@@ -104,30 +114,48 @@ pub(super) fn matches(prefix: &str, line: &str) -> Option<usize> {
         there += 1 + line[there + 1..].iter().take_while(|byte| run(byte)).count();
     }
     // The spaces after it are exact, so that a continuation line keeps its indent.
-    if there == line.len() { Some(there).filter(|&it| it > 0) } else { line[there..].starts_with(&prefix[body..]).then_some(there + prefix.len() - body) }
+    if there == line.len() {
+        Some(there).filter(|&it| it > 0)
+    } else {
+        line[there..].starts_with(&prefix[body..]).then_some(there + prefix.len() - body)
+    }
 }
 
 /// Adds what a prefix says about its line: the date, the pod or host, the component, and whether the line goes on.
 pub(super) fn describe<'a>(prefix: &'a str, origin: &mut Origin<'a>) {
+    // etcd's own format up to 3.4: `2020-01-01 00:00:00.000000 I | etcdmain: …`
+    if prefix.len() == 31
+        && time::leading_date(prefix).is_some()
+        && prefix.as_bytes()[27].is_ascii_uppercase()
+        && prefix.ends_with(" | ")
+    {
+        origin.component = Component::Other("etcd");
+    }
     let mut before = "";
     for word in prefix.split([' ', '\t', '|']).filter(|word| !word.is_empty()) {
         if matches!(before, "stderr" | "stdout") {
             origin.partial = word == "P" || word.starts_with("P:");
         } else if let Some(date) = time::leading_date(word.trim_start_matches('[')) {
             origin.date = Some(date);
-        } else if let Some((pod, container)) = word.strip_prefix("[pod/").and_then(|it| it.strip_suffix(']')?.split_once('/')) {
+        } else if let Some((pod, container)) =
+            word.strip_prefix("[pod/").and_then(|it| it.strip_suffix(']')?.split_once('/'))
+        {
             origin.label = pod.into();
             origin.name_component(pod, true);
             origin.name_component(container, true);
         } else if let Some((unit, _)) = word.strip_suffix("]:").and_then(|it| it.split_once('[')) {
             // The word before a unit is its host, whatever that is called.
-            (origin.component, origin.label) = (Component::named(unit), if before.contains(':') { "" } else { before }.into());
+            (origin.component, origin.label) =
+                (Component::named(unit), if before.contains(':') { "" } else { before }.into());
         } else if word.ends_with(':') && word[..word.len() - 1].parse::<std::net::Ipv4Addr>().is_ok() {
             origin.label = word[..word.len() - 1].into();
         } else if word.len() > 6 && word.contains('-') || word.starts_with("etcd") {
             // stern and Compose name the pod, or the container, in a bare word.
             let name = word.trim_matches(['[', ']', ':']);
-            let is_pod = name.starts_with("kube-") || name.starts_with("etcd") || name.starts_with("coredns") || name.contains("apiserver");
+            let is_pod = name.starts_with("kube-")
+                || name.starts_with("etcd")
+                || name.starts_with("coredns")
+                || name.contains("apiserver");
             if is_pod && !word.ends_with(':') {
                 origin.name_component(name, true);
                 if origin.label.is_empty() && name != "kube-apiserver" {

@@ -7,14 +7,16 @@ use regex::{Captures, Regex};
 static DAMAGE: LazyLock<Regex> = LazyLock::new(|| {
     let colour = r"\x1b\[[0-9;?]*[mK]";
     let link = r"\[(?<text>[^\[\]]{1,500})\]\((?:https?:|tel:|mailto:)[^ ()]*\)";
-    Regex::new(&format!("{colour}|{link}|[\0\u{feff}\u{200b}]+|[\u{a0}\u{2007}\u{202f}“”„‘’]")).expect("a valid pattern")
+    Regex::new(&format!("{colour}|{link}|[\0\u{feff}\u{200b}]+|[\u{a0}\u{2007}\u{202f}“”„‘’]"))
+        .expect("a valid pattern")
 });
 
 /// Every repair shortens the line.
 pub(super) fn repair(line: &str) -> Cow<'_, str> {
     let bytes = line.as_bytes();
     let suspect = memchr::memchr3(0x1b, 0, 0xe2, bytes).is_some()
-        || memchr::memchr3_iter(0xc2, 0xef, b']', bytes).any(|at| matches!(bytes.get(at + 1), Some(0xa0 | 0xbb | b'(')));
+        || memchr::memchr3_iter(0xc2, 0xef, b']', bytes)
+            .any(|at| matches!(bytes.get(at + 1), Some(0xa0 | 0xbb | b'(')));
     if !suspect {
         return line.into();
     }

@@ -15,13 +15,14 @@ use crate::{
     record::{
         Severity,
         component::{AUDIT, Component},
-        header, json,
+        header,
     },
     time,
 };
 
 /// Where log services put the line, for rows that show no header.
-const MESSAGE_KEYS: [&str; 10] = ["log", "message", "MESSAGE", "@message", "line", "textPayload", "log_s", "Message", "_raw", "body"];
+const MESSAGE_KEYS: [&str; 10] =
+    ["log", "message", "MESSAGE", "@message", "line", "textPayload", "log_s", "Message", "_raw", "body"];
 
 pub(super) struct Row {
     pub text: String,
@@ -36,15 +37,19 @@ pub(super) fn of_fields(fields: &[(&str, &str)], message: usize, line: u32) -> R
         let key = key.trim_start_matches(['@', '_']).to_ascii_lowercase().replace('_', "");
         let key = key.rsplit('.').next().unwrap_or_default();
         match key {
-            "pod" | "podname" | "hostname" | "logstream" | "logstreamname" if origin.label.is_empty() || key != "hostname" => {
+            "pod" | "podname" | "hostname" | "logstream" | "logstreamname"
+                if origin.label.is_empty() || key != "hostname" =>
+            {
                 origin.label = value.to_owned().into();
                 origin.name_component(value, false);
             }
-            "container" | "containername" | "component" | "componentname" | "category" | "syslogidentifier" | "systemdunit" => {
+            "container" | "containername" | "component" | "componentname" | "category" | "syslogidentifier"
+            | "systemdunit" => {
                 origin.name_component(value, true);
             }
             _ if key.is_empty() || key == "ts" || key.contains("time") || key.contains("date") => {
-                origin.date = origin.date.or_else(|| time::leading_date(value).or_else(|| time::from_epoch(value.parse().ok()?)));
+                origin.date =
+                    origin.date.or_else(|| time::leading_date(value).or_else(|| time::from_epoch(value.parse().ok()?)));
             }
             _ => {}
         }
@@ -60,8 +65,16 @@ pub(super) fn of_fields(fields: &[(&str, &str)], message: usize, line: u32) -> R
         && header::all(text).next().is_none()
     {
         let named = |severity: &Severity| get("severity").is_some_and(|it| it.eq_ignore_ascii_case(severity.name()));
-        let severity = Severity::ALL.into_iter().find(named).or((get("severity") == Some("CRITICAL")).then_some(Severity::Fatal));
-        header::write(&mut whole, severity.unwrap_or_default(), at.timestamp_micros(), get("pid").unwrap_or("1"), file, get("line").unwrap_or("0"));
+        let severity =
+            Severity::ALL.into_iter().find(named).or((get("severity") == Some("CRITICAL")).then_some(Severity::Fatal));
+        header::write(
+            &mut whole,
+            severity.unwrap_or_default(),
+            at.timestamp_micros(),
+            get("pid").unwrap_or("1"),
+            file,
+            get("line").unwrap_or("0"),
+        );
     }
     whole.push_str(text);
     Row { text: whole, line, origin }
@@ -84,7 +97,9 @@ impl Ordered {
 
     pub fn push(&mut self, row: Row, sink: &mut Sink) -> Result<(), Refusal> {
         match &mut self.waiting {
-            Some(waiting) if waiting.len() >= limits::ENTRIES => return Err(Refusal::too_many("records", limits::ENTRIES)),
+            Some(waiting) if waiting.len() >= limits::ENTRIES => {
+                return Err(Refusal::too_many("records", limits::ENTRIES));
+            }
             Some(waiting) => waiting.push(row),
             None => self.peeler.row(&row, 0, sink)?,
         }
@@ -132,13 +147,14 @@ impl Picker {
     /// The position of the field that holds the log, among those from `first` on.
     fn pick(&mut self, fields: &[Field], first: usize) -> Option<usize> {
         let find = |wanted: &dyn Fn(&Field) -> bool| (first..fields.len()).find(|&index| wanted(&fields[index]));
-        if let Some(found) = find(&|field| json::starts(&field.value) || header::all(&field.value).next().is_some()) {
+        if let Some(found) = find(&|field| crate::record::begins_in(&field.value)) {
             self.key = Some(fields[found].key.clone());
             return Some(found);
         }
         // In an array of values, the line is the last one.
         let known = (first..fields.len()).rfind(|&index| Some(&fields[index].key) == self.key.as_ref());
-        known.or_else(|| MESSAGE_KEYS.iter().find_map(|key| find(&|field| field.key == *key)))
+        let usual = || MESSAGE_KEYS.iter().find_map(|key| find(&|field| field.key == *key));
+        known.or_else(usual).or_else(|| find(&|field| super::prefix::payload(&field.value).is_some()))
     }
 }
 

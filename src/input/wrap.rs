@@ -6,7 +6,7 @@ use super::{
     notes::{Note, Notes},
     prefix,
 };
-use crate::{Refusal, limits, record::header};
+use crate::{Refusal, limits, record};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Wrap {
@@ -27,14 +27,31 @@ impl Wrap {
     /// Text is wrapped if the lines that hold a header stop at one width, and the next line goes on from there.
     pub fn of(lines: &[Cow<str>]) -> Option<Self> {
         let length = |line: &str| line.chars().count();
-        let has_header = |line: &str| header::all(line).next().is_some();
-        let width = lines.iter().filter(|line| has_header(line)).map(|line| length(line)).max().filter(|width| (50..=400).contains(width))?;
+        let has_header = record::begins_in;
+        let width = lines
+            .iter()
+            .filter(|line| has_header(line))
+            .map(|line| length(line))
+            .max()
+            .filter(|width| (50..=400).contains(width))?;
         // A message repeated with the same length, above its own next line, only looks wrapped.
-        let open: Vec<_> = lines.windows(2).filter(|pair| can_go_on(&pair[0], &pair[1]) && !pair[1].starts_with(['\t', '}'])).collect();
-        let is_cut = |line: &str| length(line) == width && !line.ends_with(['{', '<']) && prefix::known(line).is_none_or(|it| !prefix::has_runtime_tag(it));
+        let open: Vec<_> = lines
+            .windows(2)
+            .filter(|pair| can_go_on(&pair[0], &pair[1]) && !pair[1].starts_with(['\t', '}']))
+            .collect();
+        let is_cut = |line: &str| {
+            length(line) == width
+                && !line.ends_with(['{', '<'])
+                && prefix::known(line).is_none_or(|it| !prefix::has_runtime_tag(it))
+        };
         let full = || open.iter().filter(|pair| is_cut(&pair[0]));
         let by_word = Self { width, at: Break::BetweenWords };
-        let ragged = open.iter().filter(|pair| has_header(&pair[0]) && !is_cut(&pair[0]) && by_word.glue(length(&pair[0]), &pair[1]).is_some()).count();
+        let ragged = open
+            .iter()
+            .filter(|pair| {
+                has_header(&pair[0]) && !is_cut(&pair[0]) && by_word.glue(length(&pair[0]), &pair[1]).is_some()
+            })
+            .count();
         let full_headers = full().filter(|pair| has_header(&pair[0])).count();
 
         if ragged > full_headers && ragged >= 2 && width <= 132 {
@@ -63,12 +80,19 @@ impl Wrap {
 
 /// Whether `next` can be the rest of `line`, as opposed to a line of its own.
 fn can_go_on(line: &str, next: &str) -> bool {
+    // A JSON message holds the lines of its trace.
+    if line.starts_with("{\"") && !line.ends_with('}') {
+        return !next.trim().is_empty() && !next.starts_with("{\"ts\":") && !next.starts_with("```");
+    }
     let starts_anew = prefix::payload(next).is_some_and(|start| {
         // A long prefix can push the header, or the start of its trace, onto the next line.
-        let is_own_trace = next[start..].starts_with("Trace[") && !line.contains("Trace[") && line.trim_end().ends_with(']');
-        !is_own_trace && (start == 0 || !next[start..].starts_with('{'))
+        let is_own_trace =
+            next[start..].starts_with("Trace[") && !line.contains("Trace[") && line.trim_end().ends_with(']');
+        !is_own_trace
     });
-    let is_marker = ["```", "...", "…", "Error: ", "panic: ", "goroutine ", "[-]", "==", "  \""].iter().any(|it| next.starts_with(it));
+    let is_marker = ["```", "...", "…", "Error: ", "panic: ", "goroutine ", "[-]", "==", "  \""]
+        .iter()
+        .any(|it| next.starts_with(it));
     let same_prefix = prefix::known(next).is_some_and(|known| prefix::matches(known, line).is_some());
     !next.trim().is_empty() && !starts_anew && !is_marker && !same_prefix
 }
@@ -91,7 +115,7 @@ impl Joiner {
         let last = std::mem::replace(&mut self.last, text.chars().count());
         if let Some((held, first)) = &mut self.held
             && let Some(glue) = self.wrap.and_then(|wrap| wrap.glue(last, text))
-            && can_go_on(crate::words::head(held, 1000), text)
+            && can_go_on(held, text)
         {
             if held.len() > limits::RECORD_BYTES {
                 return Err(Refusal::record_too_long(*first));

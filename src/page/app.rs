@@ -90,7 +90,11 @@ pub(super) fn App() -> Html {
         move |()| first_input().map_or_else(|| loader.warm_up(0), |input| open.emit(input))
     });
     use_effect_with(shell.opened.clone(), |opened| {
-        document().set_title(&opened.as_ref().map_or("klogline: see what happened in a kube-apiserver log".into(), |it| format!("{} – klogline", it.overview.name)));
+        document().set_title(
+            &opened.as_ref().map_or("klogline: see what happened in a kube-apiserver log".into(), |it| {
+                format!("{} – klogline", it.overview.name)
+            }),
+        );
         // The address must not go on naming a log that has been replaced.
         if opened.as_ref().is_some_and(|opened| !opened.is_from_link) && link_in_address().is_some() {
             forget_link();
@@ -102,7 +106,8 @@ pub(super) fn App() -> Html {
         Callback::from(move |_: MouseEvent| dispatcher.dispatch(change()))
     };
     let pick = picker.clone();
-    let pick = Callback::from(move |_: MouseEvent| pick.cast::<HtmlInputElement>().iter().for_each(|input| input.click()));
+    let pick =
+        Callback::from(move |_: MouseEvent| pick.cast::<HtmlInputElement>().iter().for_each(|input| input.click()));
     let picked = open.when(|event: Event| {
         let input: HtmlInputElement = event.target_unchecked_into();
         let files = files(input.files());
@@ -116,7 +121,13 @@ pub(super) fn App() -> Html {
     let state = match &*shell {
         Shell { reading: Some(_), .. } => "reading",
         Shell { error: Some(_), .. } => "error",
-        Shell { opened: Some(_), is_painted, .. } => if *is_painted { "ready" } else { "reading" },
+        Shell { opened: Some(_), is_painted, .. } => {
+            if *is_painted {
+                "ready"
+            } else {
+                "reading"
+            }
+        }
         _ => "empty",
     };
     let opened = shell.opened.as_ref();
@@ -140,7 +151,7 @@ pub(super) fn App() -> Html {
                         <button onclick={show.reform(|_| Some(Dialog::Compare))}>{"Compare"}</button>
                     }
                     if opened.is_some() {
-                        <button class="primary" onclick={show.reform(|_| Some(Dialog::Share))}>{"Share or export"}</button>
+                        <button class="primary" onclick={show.reform(|_| Some(Dialog::Share))}>{"Share"}<span class="more">{" or export"}</span></button>
                     }
                     <button aria-label="Help and keys" onclick={show.reform(|_| Some(Dialog::Help))}>{"?"}</button>
                 </span>
@@ -185,20 +196,27 @@ fn use_ways_in(open: &Callback<Input>, dragging: Callback<bool>) {
         true
     };
     use_listener(None, "dragover", dragging.reform(over));
-    use_listener(None, "dragleave", dragging.when(|event: Event| event.unchecked_ref::<DragEvent>().related_target().is_none().then_some(false)));
+    use_listener(
+        None,
+        "dragleave",
+        dragging.when(|event: Event| event.unchecked_ref::<DragEvent>().related_target().is_none().then_some(false)),
+    );
     let dropped = open.when(move |event: Event| {
         event.prevent_default();
         dragging.emit(false);
         // Text that is dragged within the page is no log.
-        input_of(&event.unchecked_ref::<DragEvent>().data_transfer()?).filter(|input| !matches!(input, Input::Paste(text) if text.len() < 200 && !text.contains(']')))
+        input_of(&event.unchecked_ref::<DragEvent>().data_transfer()?)
+            .filter(|input| !matches!(input, Input::Paste(text) if text.len() < 200 && !text.contains(']')))
     });
     use_listener(None, "drop", dropped);
     let pasted = open.when(|event: Event| {
         let input = input_of(&event.unchecked_ref::<ClipboardEvent>().clipboard_data()?)?;
         let field = event.target()?.dyn_into::<Element>().ok().map(|target| target.tag_name());
         // A paste into the search box is a search, unless it has several lines.
-        let is_for_field = field.as_deref() == Some("INPUT") && matches!(&input, Input::Paste(text) if !text.trim().contains('\n') && text.len() < 2_000);
-        let is_for_box = field.as_deref() == Some("TEXTAREA") && matches!(&input, Input::Paste(text) if text.len() < 100_000);
+        let is_for_field = field.as_deref() == Some("INPUT")
+            && matches!(&input, Input::Paste(text) if !text.trim().contains('\n') && text.len() < 2_000);
+        let is_for_box =
+            field.as_deref() == Some("TEXTAREA") && matches!(&input, Input::Paste(text) if text.len() < 100_000);
         (!is_for_field && !is_for_box).then(|| event.prevent_default()).map(|()| input)
     });
     use_listener(None, "paste", pasted);
@@ -207,7 +225,11 @@ fn use_ways_in(open: &Callback<Input>, dragging: Callback<bool>) {
 
 fn input_of(data: &DataTransfer) -> Option<Input> {
     let files = files(data.files());
-    if files.is_empty() { data.get_data("text/plain").ok().filter(|text| !text.is_empty()).map(Input::Paste) } else { Some(Input::Files(files)) }
+    if files.is_empty() {
+        data.get_data("text/plain").ok().filter(|text| !text.is_empty()).map(Input::Paste)
+    } else {
+        Some(Input::Files(files))
+    }
 }
 
 fn files(list: Option<FileList>) -> Vec<File> {
@@ -220,12 +242,15 @@ fn link_in_address() -> Option<Input> {
 
 fn forget_link() {
     let page = window().location().href().unwrap_or_default();
-    let _ = window().history().and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", page.split('#').next()));
+    let _ = window()
+        .history()
+        .and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", page.split('#').next()));
 }
 
 /// A link's log, a saved page's, or the one that `?url=` names.
 fn first_input() -> Option<Input> {
-    let saved = || document().get_element_by_id("saved-log")?.text_content().filter(|text| !text.is_empty()).map(Input::Link);
+    let saved =
+        || document().get_element_by_id("saved-log")?.text_content().filter(|text| !text.is_empty()).map(Input::Link);
     let named = || UrlSearchParams::new_with_str(&window().location().search().ok()?).ok()?.get("url").map(Input::Url);
     link_in_address().or_else(saved).or_else(named)
 }

@@ -52,7 +52,13 @@ pub(super) async fn png_of(svg: &str) -> Result<Blob, JsValue> {
     canvas.set_width(density * image.width());
     canvas.set_height(density * image.height());
     let context: CanvasRenderingContext2d = canvas.get_context("2d")?.ok_or(JsValue::NULL)?.unchecked_into();
-    context.draw_image_with_html_image_element_and_dw_and_dh(&image, 0.0, 0.0, canvas.width().into(), canvas.height().into())?;
+    context.draw_image_with_html_image_element_and_dw_and_dh(
+        &image,
+        0.0,
+        0.0,
+        canvas.width().into(),
+        canvas.height().into(),
+    )?;
     let blob = JsFuture::from(Promise::new(&mut |resolve, _| drop(canvas.to_blob(&resolve)))).await?;
     Ok(blob.dyn_into::<web_sys::Blob>()?.into())
 }

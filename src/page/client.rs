@@ -24,7 +24,8 @@ use super::browser;
 use crate::view::protocol::{Answer, BUILD, FromWorker, Question, Request};
 
 /// The first message is the compiled module. Starting it is synchronous, so no later message is lost.
-const START: &str = "\nself.addEventListener('message', (event) => wasm_bindgen.initSync({ module: event.data }), { once: true });";
+const START: &str =
+    "\nself.addEventListener('message', (event) => wasm_bindgen.initSync({ module: event.data }), { once: true });";
 
 thread_local! {
     /// The worker's script and its compiled module, fetched once.
@@ -73,7 +74,8 @@ impl Mailbox {
         let message = match data.as_string() {
             Some(build) if build == BUILD => return,
             Some(_) => FromWorker::Panic("The page and its worker are from different versions.".into()),
-            None => postcard::from_bytes(&Uint8Array::new(&data).to_vec()).unwrap_or_else(|error| FromWorker::Panic(error.to_string())),
+            None => postcard::from_bytes(&Uint8Array::new(&data).to_vec())
+                .unwrap_or_else(|error| FromWorker::Panic(error.to_string())),
         };
         match message {
             FromWorker::Progress(part) => self.emit(Event::Progress(part)),
@@ -92,7 +94,9 @@ impl Client {
         let (worker, mailbox) = (Worker::new(&script)?, Rc::new(Mailbox::default()));
         let (for_messages, for_errors) = (mailbox.clone(), mailbox.clone());
         let listeners = [
-            EventListener::new(&worker, "message", move |event| for_messages.receive(event.unchecked_ref::<MessageEvent>().data())),
+            EventListener::new(&worker, "message", move |event| {
+                for_messages.receive(event.unchecked_ref::<MessageEvent>().data())
+            }),
             // Running out of memory ends a wasm module without a panic.
             EventListener::new(&worker, "error", move |event| {
                 let message = event.dyn_ref::<ErrorEvent>().map(ErrorEvent::message).unwrap_or_default();
@@ -121,7 +125,11 @@ impl Client {
         self.ask_with(question, &[])
     }
 
-    pub fn ask_with<Q: Question>(&self, question: Q, files: &[File]) -> impl Future<Output = Option<Q::Answer>> + use<Q> {
+    pub fn ask_with<Q: Question>(
+        &self,
+        question: Q,
+        files: &[File],
+    ) -> impl Future<Output = Option<Q::Answer>> + use<Q> {
         let answer = self.send(&question.into(), files);
         async { Q::answer_in(answer.await.ok()?) }
     }
@@ -129,7 +137,8 @@ impl Client {
     fn send(&self, request: &Request, files: &[File]) -> oneshot::Receiver<Answer> {
         let (sender, receiver) = oneshot::channel();
         let bytes = Uint8Array::from(&postcard::to_allocvec(request).expect("plain data")[..]);
-        if !self.is_closed() && self.worker.post_message(&Array::of2(&bytes, &files.iter().collect::<Array>())).is_ok() {
+        if !self.is_closed() && self.worker.post_message(&Array::of2(&bytes, &files.iter().collect::<Array>())).is_ok()
+        {
             self.mailbox.waiting.borrow_mut().push_back(sender);
         }
         receiver
@@ -148,6 +157,9 @@ async fn program() -> Result<(ObjectUrl, JsValue), JsValue> {
     }
     let script = browser::text_of(browser::asset("worker.js").await?).await? + START;
     let bytes = JsFuture::from(browser::asset("worker_bg.wasm").await?.array_buffer()).await?;
-    let program = (Blob::new_with_options(script.as_str(), Some("text/javascript")).into(), JsFuture::from(WebAssembly::compile(&bytes)).await?);
+    let program = (
+        Blob::new_with_options(script.as_str(), Some("text/javascript")).into(),
+        JsFuture::from(WebAssembly::compile(&bytes)).await?,
+    );
     Ok(PROGRAM.with_borrow_mut(|known| known.get_or_insert(program).clone()))
 }

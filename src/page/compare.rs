@@ -37,19 +37,25 @@ pub(super) fn CompareDialog(CompareProps { opened, close }: &CompareProps) -> Ht
 }
 
 fn content(Comparison { summary, sides, milestones, differences }: &Comparison) -> Html {
-    let longest = sides.iter().flat_map(|side| &side.phases).map(|(_, from, length)| from + length).max().unwrap_or(0).max(1);
-    let table = |first: &'static str, rows: Vec<(String, Vec<String>)>| html! {
-        <div class="table" tabindex="0" role="group" aria-label={first}>
-            <table>
-                <thead><tr><th scope="col">{first}</th>for side in sides { <th scope="col">{&side.name}</th> }</tr></thead>
-                <tbody>
-                    for (name, cells) in rows { <tr><th scope="row">{name}</th>for cell in cells { <td>{cell}</td> }</tr> }
-                </tbody>
-            </table>
-        </div>
+    let longest =
+        sides.iter().flat_map(|side| &side.phases).map(|(_, from, length)| from + length).max().unwrap_or(0).max(1);
+    let table = |first: &'static str, rows: Vec<(String, Vec<String>)>| {
+        html! {
+            <div class="table" tabindex="0" role="group" aria-label={first}>
+                <table>
+                    <thead><tr><th scope="col">{first}</th>for side in sides { <th scope="col">{&side.name}</th> }</tr></thead>
+                    <tbody>
+                        for (name, cells) in rows { <tr><th scope="row">{name}</th>for cell in cells { <td>{cell}</td> }</tr> }
+                    </tbody>
+                </table>
+            </div>
+        }
     };
-    let reached = milestones.iter().take(MOST_ROWS).map(|it| (it.title(), (0..sides.len()).map(|side| it.cell(side)).collect()));
-    let only = differences.iter().take(MOST_ROWS).map(|(name, present)| (name.clone(), present.iter().map(|&it| (if it { "yes" } else { "–" }).into()).collect()));
+    let reached =
+        milestones.iter().take(MOST_ROWS).map(|it| (it.title(), (0..sides.len()).map(|side| it.cell(side)).collect()));
+    let only = differences.iter().take(MOST_ROWS).map(|(name, present)| {
+        (name.clone(), present.iter().map(|&it| (if it { "yes" } else { "–" }).into()).collect())
+    });
     html! {
         <>
             for sentence in summary { <p class="sentence">{sentence}</p> }
@@ -72,7 +78,8 @@ fn lane(side: &Side, longest: Time) -> Html {
     };
     let stalls: Vec<_> = side.stalls.iter().filter(|stall| stall.0 < longest).collect();
     let phases = side.phases.iter().map(|(title, _, length)| format!("{title} {}", words::duration(*length)));
-    let caption = phases.chain((!stalls.is_empty()).then(|| format!("{} (underlined)", words::count(stalls.len(), "storage stall"))));
+    let caption = phases
+        .chain((!stalls.is_empty()).then(|| format!("{} (underlined)", words::count(stalls.len(), "storage stall"))));
     html! {
         <div class="aligned">
             <strong>{&side.name}</strong>

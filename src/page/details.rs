@@ -32,7 +32,9 @@ pub(super) fn Details(DetailsProps { handle, detail, is_closable }: &DetailsProp
         let Some(panel) = panel.cast::<HtmlElement>() else { return };
         panel.set_scroll_top(0);
         // The button that led here is gone, and the keyboard must not start over.
-        if was_shown.replace(true) && gloo::utils::document().active_element().as_ref().map(Element::tag_name).as_deref() == Some("BODY") {
+        if was_shown.replace(true)
+            && gloo::utils::document().active_element().as_ref().map(Element::tag_name).as_deref() == Some("BODY")
+        {
             let options = web_sys::FocusOptions::new();
             options.set_prevent_scroll(true);
             let _ = panel.focus_with_options(&options);
@@ -64,19 +66,22 @@ pub(super) fn Details(DetailsProps { handle, detail, is_closable }: &DetailsProp
 /// Without the first `skipped`, which are shown in full.
 fn findings(handle: &Handle, skipped: usize) -> Html {
     let overview = &handle.opened.overview;
-    let (routine, faults): (Vec<_>, Vec<_>) = overview.findings.iter().skip(skipped).partition(|item| item.level == Level::Routine);
-    let list = |items: &[&Item]| html! {
-        <ul class="findings">
-            for item in items {
-                <li class={classes!(item.is_effect.then_some("effect"))}>
-                    <button onclick={handle.on(Action::Select(Some(item.selection.clone())))}>
-                        {glyph(item.level)}
-                        <span class="title">{&item.title}</span>
-                        <span class="faint">{format!("{}{} · {}", if item.is_effect { "effect, " } else { "" }, item.level.name(), item.note)}</span>
-                    </button>
-                </li>
-            }
-        </ul>
+    let (routine, faults): (Vec<_>, Vec<_>) =
+        overview.findings.iter().skip(skipped).partition(|item| item.level == Level::Routine);
+    let list = |items: &[&Item]| {
+        html! {
+            <ul class="findings">
+                for item in items {
+                    <li class={classes!(item.is_effect.then_some("effect"))}>
+                        <button onclick={handle.on(Action::Select(Some(item.selection.clone())))}>
+                            {glyph(item.level)}
+                            <span class="title">{&item.title}</span>
+                            <span class="faint">{format!("{}{} · {}", if item.is_effect { "effect, " } else { "" }, item.level.name(), item.note)}</span>
+                        </button>
+                    </li>
+                }
+            </ul>
+        }
     };
     html! {
         <>
@@ -127,7 +132,9 @@ fn block(handle: &Handle, block: &Block) -> Html {
                 }
             </ul>
         },
-        Block::Fields(fields) => html! { <dl>for (name, value) in fields { <div><dt>{name}</dt><dd>{value}</dd></div> }</dl> },
+        Block::Fields(fields) => {
+            html! { <dl>for (name, value) in fields { <div><dt>{name}</dt><dd>{value}</dd></div> }</dl> }
+        }
         Block::Waterfall(bars) => html! { <ol class="waterfall">{for bars.iter().map(bar)}</ol> },
     }
 }

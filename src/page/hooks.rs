@@ -81,7 +81,8 @@ impl Handle {
 
     /// Selects what the worker finds.
     pub fn seek(&self, state: &State, to: Target) {
-        let (found, handle) = (self.opened.client.ask(Seek { listing: state.listing(), from: state.focus, to }), self.clone());
+        let (found, handle) =
+            (self.opened.client.ask(Seek { listing: state.listing(), from: state.focus, to }), self.clone());
         spawn_local(async move {
             if let Some(selection) = found.await.flatten() {
                 handle.act(Action::Select(Some(selection)));
@@ -135,12 +136,15 @@ pub(super) fn use_listener(node: Option<&NodeRef>, name: &'static str, handler: 
     let latest = use_mut_ref(Callback::noop);
     latest.replace(handler);
     use_effect_with(node.cloned(), move |node| {
-        let target = node.as_ref().map_or_else(|| Some(gloo::utils::window().into()), |node| node.get().map(EventTarget::from));
+        let target =
+            node.as_ref().map_or_else(|| Some(gloo::utils::window().into()), |node| node.get().map(EventTarget::from));
         let handle = move |event: &Event| {
             let handler = latest.borrow().clone();
             handler.emit(event.clone());
         };
-        let listener = target.map(|target| EventListener::new_with_options(&target, name, EventListenerOptions::enable_prevent_default(), handle));
+        let listener = target.map(|target| {
+            EventListener::new_with_options(&target, name, EventListenerOptions::enable_prevent_default(), handle)
+        });
         || drop(listener)
     });
 }

@@ -36,10 +36,16 @@ pub(super) struct ListProps {
 pub(super) fn List(ListProps { handle, state, place, counted }: &ListProps) -> Html {
     let node = use_node_ref();
     let (top, rows) = (use_state_eq(|| 0u32), use_state_eq(|| 10));
-    use_resize(&node, { let rows = rows.setter(); Callback::from(move |(_, height): (u32, u32)| rows.set((height / ROW_PIXELS).max(1))) });
-    let page = use_answer(&handle.opened.client, Some(Query { listing: state.listing(), positions: *top..*top + *rows + 1 }));
+    use_resize(&node, {
+        let rows = rows.setter();
+        Callback::from(move |(_, height): (u32, u32)| rows.set((height / ROW_PIXELS).max(1)))
+    });
+    let page =
+        use_answer(&handle.opened.client, Some(Query { listing: state.listing(), positions: *top..*top + *rows + 1 }));
     let total = page.as_ref().map_or(0, |page| page.1.total);
-    use_effect_with((page.as_ref().map(|page| page.1.total), counted.clone()), |(total, counted)| total.iter().for_each(|&total| counted.emit(total)));
+    use_effect_with((page.as_ref().map(|page| page.1.total), counted.clone()), |(total, counted)| {
+        total.iter().for_each(|&total| counted.emit(total))
+    });
 
     // A wrapped line can fill the list, so then any line may be the top one.
     let (rows, wrap) = (*rows, state.wrap);
@@ -62,7 +68,9 @@ pub(super) fn List(ListProps { handle, state, place, counted }: &ListProps) -> H
     use_effect_with((place.as_ref().map(|place| (place.1.position, place.1.total)), state.focus_epoch), {
         let top = top.clone();
         move |(place, _)| match *place {
-            Some((position, _)) if !wrap && (*top..*top + rows).contains(&position) || wrap && (*top..*top + 2).contains(&position) => {}
+            Some((position, _))
+                if !wrap && (*top..*top + rows).contains(&position) || wrap && (*top..*top + 2).contains(&position) => {
+            }
             Some((position, _)) if !wrap && position == *top + rows => top.set(*top + 1),
             Some((position, _)) if position + 1 == *top || wrap => top.set(position),
             Some((position, total)) => top.set(position.saturating_sub(rows / 3).min(last_top(total))),
@@ -85,7 +93,9 @@ pub(super) fn List(ListProps { handle, state, place, counted }: &ListProps) -> H
             let wheel = event.unchecked_ref::<WheelEvent>();
             if range == TALLEST && !wheel.ctrl_key() {
                 event.prevent_default();
-                let rows = *turned.borrow() + wheel.delta_y() / if wheel.delta_mode() == WheelEvent::DOM_DELTA_PIXEL { ROW_PIXELS.into() } else { 1.0 };
+                let rows = *turned.borrow()
+                    + wheel.delta_y()
+                        / if wheel.delta_mode() == WheelEvent::DOM_DELTA_PIXEL { ROW_PIXELS.into() } else { 1.0 };
                 turned.replace(rows.fract());
                 top.set(top.saturating_add_signed(rows as i32).min(last));
             }
@@ -94,7 +104,14 @@ pub(super) fn List(ListProps { handle, state, place, counted }: &ListProps) -> H
     let onkeydown = {
         let (handle, state) = (handle.clone(), state.clone());
         move |event: KeyboardEvent| {
-            let steps = [("ArrowDown", 1), ("ArrowUp", -1), ("PageDown", rows as i32), ("PageUp", -(rows as i32)), ("End", i32::MAX), ("Home", i32::MIN)];
+            let steps = [
+                ("ArrowDown", 1),
+                ("ArrowUp", -1),
+                ("PageDown", rows as i32),
+                ("PageUp", -(rows as i32)),
+                ("End", i32::MAX),
+                ("Home", i32::MIN),
+            ];
             if let Some((_, step)) = steps.into_iter().find(|(key, _)| *key == event.key()) {
                 event.prevent_default();
                 handle.seek(&state, Target::Rows(step));
@@ -102,7 +119,8 @@ pub(super) fn List(ListProps { handle, state, place, counted }: &ListProps) -> H
         }
     };
 
-    let is_shown = |entry: &EntryId| page.as_ref().is_some_and(|page| page.1.lines.iter().any(|line| line.entry == *entry));
+    let is_shown =
+        |entry: &EntryId| page.as_ref().is_some_and(|page| page.1.lines.iter().any(|line| line.entry == *entry));
     html! {
         <div class="log-frame">
             <div id="log" class={classes!("log", wrap.then_some("wrap"))} role={if total > 0 { "listbox" } else { "group" }} aria-label="Log" tabindex="0" ref={node}

@@ -81,7 +81,10 @@ impl Loader {
             let outcome = self.clone().read(input, serial).await;
             if self.serial.get() == serial {
                 self.reading.take();
-                outcome.transpose().into_iter().for_each(|outcome| self.emit(outcome.map_or_else(Status::Failed, Status::Opened)));
+                outcome
+                    .transpose()
+                    .into_iter()
+                    .for_each(|outcome| self.emit(outcome.map_or_else(Status::Failed, Status::Opened)));
                 self.warm_up(200);
             }
         });
@@ -105,7 +108,9 @@ impl Loader {
         let spare = self.spare.take().filter(|spare| !spare.is_closed());
         let client = Rc::new(match spare {
             Some(spare) => spare,
-            None => Client::start().await.map_err(|_| Refusal::new("klogline's reader could not be loaded.", "Check the connection, and reload the page."))?,
+            None => Client::start().await.map_err(|_| {
+                Refusal::new("klogline's reader could not be loaded.", "Check the connection, and reload the page.")
+            })?,
         });
         if self.serial.get() != serial {
             return Ok(None);
@@ -113,7 +118,13 @@ impl Loader {
         let loader = self.clone();
         client.listen(Callback::from(move |event| match event {
             Event::Progress(part) => loader.emit(Status::Progress(part)),
-            Event::Broke(why) => loader.emit(Status::Lost(serial, Refusal::new(format!("klogline ran into a fault of its own. {why}"), "Reload the page, or try a part of the log."))),
+            Event::Broke(why) => loader.emit(Status::Lost(
+                serial,
+                Refusal::new(
+                    format!("klogline ran into a fault of its own. {why}"),
+                    "Reload the page, or try a part of the log.",
+                ),
+            )),
         }));
         self.reading.replace(Some(client.clone()));
         let is_from_link = open != Open::Files;
@@ -123,14 +134,18 @@ impl Loader {
 }
 
 async fn resolve(input: Input) -> Result<(Open, Vec<File>), Refusal> {
-    let named = |name: &str, content: &JsValue| File::new_with_blob_sequence(&js_sys::Array::of1(content), name).into_iter().collect();
+    let named = |name: &str, content: &JsValue| {
+        File::new_with_blob_sequence(&js_sys::Array::of1(content), name).into_iter().collect()
+    };
     Ok(match input {
         Input::Files(files) => (Open::Files, files),
         Input::Link(link) => (Open::Link(link), Vec::new()),
         Input::Paste(text) if link::find(&text).is_some() => (Open::Link(text), Vec::new()),
         Input::Paste(text) => (Open::Files, named("pasted text", &text.into())),
         Input::Example(name) => {
-            let blob = browser::asset(name).await.map_err(|_| Refusal::new("The example could not be loaded.", "Check the connection, and try again."))?;
+            let blob = browser::asset(name).await.map_err(|_| {
+                Refusal::new("The example could not be loaded.", "Check the connection, and try again.")
+            })?;
             (Open::Files, named(name.trim_start_matches("examples/"), &blob))
         }
         Input::Url(address) => {
@@ -142,18 +157,33 @@ async fn resolve(input: Input) -> Result<(Open, Vec<File>), Refusal> {
 
 async fn fetch(address: &str) -> Result<(String, JsValue), Refusal> {
     let location = window().location();
-    let is_own = |url: &Url| url.protocol().starts_with("http") && location.origin().is_ok_and(|own| own == url.origin());
+    let is_own =
+        |url: &Url| url.protocol().starts_with("http") && location.origin().is_ok_and(|own| own == url.origin());
     let Some(url) = location.href().and_then(|page| Url::new_with_base(address, &page)).ok().filter(is_own) else {
-        return Err(Refusal::new("`?url=` opens logs only from the origin that serves this page.", "Download the log and drop it here."));
+        return Err(Refusal::new(
+            "`?url=` opens logs only from the origin that serves this page.",
+            "Download the log and drop it here.",
+        ));
     };
-    let failed = |why: String| Refusal::new(format!("The log at {} could not be fetched: {why}.", url.pathname()), "Check the address, or download the log and drop it here.");
-    let response = Request::get(&url.href()).mode(RequestMode::SameOrigin).send().await.map_err(|_| failed("no answer".into()))?;
+    let failed = |why: String| {
+        Refusal::new(
+            format!("The log at {} could not be fetched: {why}.", url.pathname()),
+            "Check the address, or download the log and drop it here.",
+        )
+    };
+    let response =
+        Request::get(&url.href()).mode(RequestMode::SameOrigin).send().await.map_err(|_| failed("no answer".into()))?;
     if !response.ok() {
         return Err(failed(format!("the server answered {}", response.status())));
     }
-    if response.headers().get("content-length").and_then(|length| length.parse::<u64>().ok()) > Some(limits::TOTAL_BYTES) {
+    if response.headers().get("content-length").and_then(|length| length.parse::<u64>().ok())
+        > Some(limits::TOTAL_BYTES)
+    {
         return Err(Refusal::too_large());
     }
     let blob = async { wasm_bindgen_futures::JsFuture::from(web_sys::Response::from(response).blob()?).await };
-    Ok((url.pathname().rsplit('/').next().unwrap_or_default().into(), blob.await.map_err(|_| failed("it broke off".into()))?))
+    Ok((
+        url.pathname().rsplit('/').next().unwrap_or_default().into(),
+        blob.await.map_err(|_| failed("it broke off".into()))?,
+    ))
 }

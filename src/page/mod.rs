@@ -37,7 +37,9 @@ fn show_panic(message: &str) {
         for (name, value) in [("data-state", "error"), ("class", "crashed"), ("aria-live", "assertive")] {
             let _ = main.set_attribute(name, value);
         }
-        main.set_text_content(Some(&format!("klogline ran into a fault of its own. Reload the page to go on.\n\n{message}")));
+        main.set_text_content(Some(&format!(
+            "klogline ran into a fault of its own. Reload the page to go on.\n\n{message}"
+        )));
         body.replace_children_with_node_1(&main);
     }
 }

@@ -49,7 +49,15 @@ pub(super) fn Plot(props: &PlotProps) -> Html {
     use_listener(Some(&svg), "wheel", wheel(handle, &svg));
 
     let pointer = {
-        let (handle, state, scene, lanes, svg, tip, hover) = (handle.clone(), state.clone(), scene.clone(), props.lanes.clone(), svg.clone(), tip.clone(), hover.setter());
+        let (handle, state, scene, lanes, svg, tip, hover) = (
+            handle.clone(),
+            state.clone(),
+            scene.clone(),
+            props.lanes.clone(),
+            svg.clone(),
+            tip.clone(),
+            hover.setter(),
+        );
         Callback::from(move |event: PointerEvent| {
             let Some(svg) = svg.cast::<Element>() else { return };
             let (bounds, id) = (svg.get_bounding_client_rect(), event.pointer_id());
@@ -66,10 +74,16 @@ pub(super) fn Plot(props: &PlotProps) -> Html {
                     let (_, from_left, from_top) = std::mem::replace(&mut pointers[at], (id, left, top));
                     *travelled += (left - from_left).abs() + (top - from_top).abs();
                     if let Some(&(_, other, _)) = pointers.iter().find(|pointer| pointer.0 != id) {
-                        handle.act(Action::Zoom(Some(other - bounds.left()), (left - other).abs().max(20.0) / (from_left - other).abs().max(20.0)));
+                        handle.act(Action::Zoom(
+                            Some(other - bounds.left()),
+                            (left - other).abs().max(20.0) / (from_left - other).abs().max(20.0),
+                        ));
                     } else if *travelled > CLICK_PIXELS {
                         handle.act(Action::Pan(left - from_left));
-                        lanes.cast::<Element>().iter().for_each(|lanes| lanes.scroll_by_with_x_and_y(0.0, from_top - top));
+                        lanes
+                            .cast::<Element>()
+                            .iter()
+                            .for_each(|lanes| lanes.scroll_by_with_x_and_y(0.0, from_top - top));
                         hover.set(None);
                     }
                 }
@@ -81,7 +95,9 @@ pub(super) fn Plot(props: &PlotProps) -> Html {
                 (ending, at) => {
                     at.map(|at| pointers.remove(at));
                     match ending {
-                        "pointerup" if at.is_some() && *travelled <= CLICK_PIXELS => click(&handle, &state, scene.1.hit(x, y)),
+                        "pointerup" if at.is_some() && *travelled <= CLICK_PIXELS => {
+                            click(&handle, &state, scene.1.hit(x, y))
+                        }
                         "pointerleave" => hover.set(None),
                         _ => {}
                     }
@@ -92,8 +108,14 @@ pub(super) fn Plot(props: &PlotProps) -> Html {
 
     let (axis, hit) = (state.axis(), hover.and_then(|(x, y)| scene.1.hit(x, y)));
     let clock = hover.map(|(x, _)| {
-        let at = hit.filter(|item| item.count == 1 && item.span.0 == item.span.1).map_or(axis.time(x), |item| item.span.0);
-        format!("{} {} · {}", time::day(at), time::clock(at, 6), words::offset(at - handle.opened.overview.start.unwrap_or(at)))
+        let at =
+            hit.filter(|item| item.count == 1 && item.span.0 == item.span.1).map_or(axis.time(x), |item| item.span.0);
+        format!(
+            "{} {} · {}",
+            time::day(at),
+            time::clock(at, 6),
+            words::offset(at - handle.opened.overview.start.unwrap_or(at))
+        )
     });
     html! {
         <>
@@ -115,7 +137,9 @@ pub(super) fn Plot(props: &PlotProps) -> Html {
 fn click(handle: &Handle, state: &State, item: Option<&Item>) {
     match item {
         Some(Item { selection: None, span, .. }) => handle.seek(state, Target::Time(span.0)),
-        Some(Item { count: 2.., span, selection, .. }) => [Action::Fit(*span), Action::Select(selection.clone())].into_iter().for_each(|action| handle.act(action)),
+        Some(Item { count: 2.., span, selection, .. }) => {
+            [Action::Fit(*span), Action::Select(selection.clone())].into_iter().for_each(|action| handle.act(action))
+        }
         _ => handle.act(Action::Select(item.and_then(|item| item.selection.clone()))),
     }
 }
@@ -124,7 +148,10 @@ fn click(handle: &Handle, state: &State, item: Option<&Item>) {
 pub(super) fn wheel(handle: &Handle, node: &NodeRef) -> Callback<Event> {
     let (handle, node) = (handle.clone(), node.clone());
     Callback::from(move |event: Event| {
-        let (wheel, left) = (event.unchecked_ref::<WheelEvent>(), node.cast::<Element>().map_or(0.0, |it| it.get_bounding_client_rect().left()));
+        let (wheel, left) = (
+            event.unchecked_ref::<WheelEvent>(),
+            node.cast::<Element>().map_or(0.0, |it| it.get_bounding_client_rect().left()),
+        );
         let unit = if wheel.delta_mode() == WheelEvent::DOM_DELTA_PIXEL { 1.0 } else { 30.0 };
         let (across, down) = (wheel.delta_x() * unit, wheel.delta_y() * unit);
         event.prevent_default();

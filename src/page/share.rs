@@ -42,7 +42,8 @@ pub(super) struct ShareProps {
 
 #[component]
 pub(super) fn ShareDialog(ShareProps { handle, state, close }: &ShareProps) -> Html {
-    let (redact, only_range, words, status) = (use_state(|| true), use_state(|| false), use_state(String::new), use_state(String::new));
+    let (redact, only_range, words, status) =
+        (use_state(|| true), use_state(|| false), use_state(String::new), use_state(String::new));
     let range = state.view.filter.range;
     let options = Options {
         redact: *redact,
@@ -67,13 +68,16 @@ pub(super) fn ShareDialog(ShareProps { handle, state, close }: &ShareProps) -> H
             "text/plain" => Format::Log,
             _ => Format::Picture(state.scene((0, 0))),
         };
-        let (client, query, status) = (handle.opened.client.clone(), Query { format, options: options.clone() }, status.setter());
+        let (client, query, status) =
+            (handle.opened.client.clone(), Query { format, options: options.clone() }, status.setter());
         let onclick = move |_| {
             let (text, status) = (client.ask(query.clone()), status.clone());
             status.set(format!("Making {name}…"));
             wasm_bindgen_futures::spawn_local(async move {
                 status.set(match text.await {
-                    Some(Ok(text)) => write(name, kind, text).await.map_or_else(|_| format!("{name} could not be made."), |()| format!("Saved {name}.")),
+                    Some(Ok(text)) => write(name, kind, text)
+                        .await
+                        .map_or_else(|_| format!("{name} could not be made."), |()| format!("Saved {name}.")),
                     Some(Err(refusal)) => refusal.to_string(),
                     None => String::new(),
                 });
@@ -123,7 +127,11 @@ fn changes(preview: &Preview) -> Html {
 }
 
 fn link_box(preview: &Preview, has_range: bool) -> Html {
-    let instead = if has_range { "Share only the selected range, or a saved page." } else { "Drag the timeline's ruler to select a range and share only that, or use a saved page." };
+    let instead = if has_range {
+        "Share only the selected range, or a saved page."
+    } else {
+        "Drag the timeline's ruler to select a range and share only that, or use a saved page."
+    };
     let location = window().location();
     let page = location.href().unwrap_or_default();
     let link = match &preview.packed {

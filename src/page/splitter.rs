@@ -34,10 +34,16 @@ pub(super) fn Splitter(&SplitterProps { ref root, variable, label, is_vertical, 
             size.set(pixels);
         })
     };
-    let onpointerdown = |event: PointerEvent| drop(event.target_unchecked_into::<Element>().set_pointer_capture(event.pointer_id()));
+    let onpointerdown =
+        |event: PointerEvent| drop(event.target_unchecked_into::<Element>().set_pointer_capture(event.pointer_id()));
     let onpointermove = resize.when(move |event: PointerEvent| {
-        let bounds = bounds().filter(|_| event.target_unchecked_into::<Element>().has_pointer_capture(event.pointer_id()))?;
-        Some(if is_vertical { bounds.right() as i32 - event.client_x() } else { bounds.bottom() as i32 - event.client_y() })
+        let bounds =
+            bounds().filter(|_| event.target_unchecked_into::<Element>().has_pointer_capture(event.pointer_id()))?;
+        Some(if is_vertical {
+            bounds.right() as i32 - event.client_x()
+        } else {
+            bounds.bottom() as i32 - event.client_y()
+        })
     });
     let now = *size;
     let onkeydown = resize.when(move |event: KeyboardEvent| {

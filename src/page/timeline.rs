@@ -37,13 +37,22 @@ pub(super) fn Timeline(TimelineProps { handle, state, run, drawn }: &TimelinePro
     let overview = &handle.opened.overview;
     let (lanes, area, ruler) = (use_node_ref(), use_node_ref(), use_node_ref());
     let (top, height) = (use_state_eq(|| 0u32), use_state_eq(|| 1_000));
-    use_resize(&area, { let handle = handle.clone(); Callback::from(move |(width, _)| handle.act(Action::Resize(width))) });
-    use_resize(&lanes, { let height = height.setter(); Callback::from(move |(_, now)| height.set(now)) });
+    use_resize(&area, {
+        let handle = handle.clone();
+        Callback::from(move |(width, _)| handle.act(Action::Resize(width)))
+    });
+    use_resize(&lanes, {
+        let height = height.setter();
+        Callback::from(move |(_, now)| height.set(now))
+    });
     use_listener(Some(&ruler), "wheel", plot::wheel(handle, &ruler));
     let visible = (top.saturating_sub(MARGIN), *top + *height + 2 * MARGIN);
     let scene = use_answer(&handle.opened.client, (state.width > 0).then(|| state.scene(visible)));
-    use_effect_with((scene.is_some(), drawn.clone()), |(is_drawn, drawn)| is_drawn.then(|| drawn.emit(())).unwrap_or_default());
-    let onscroll = move |event: Event| top.set(event.target_unchecked_into::<Element>().scroll_top() as u32 / MARGIN * MARGIN);
+    use_effect_with((scene.is_some(), drawn.clone()), |(is_drawn, drawn)| {
+        is_drawn.then(|| drawn.emit(())).unwrap_or_default()
+    });
+    let onscroll =
+        move |event: Event| top.set(event.target_unchecked_into::<Element>().scroll_top() as u32 / MARGIN * MARGIN);
 
     // Dragging the strip moves the window, and dragging the ruler selects a range.
     let whole = state.scale().axis(None, state.width.into());
@@ -64,12 +73,15 @@ pub(super) fn Timeline(TimelineProps { handle, state, run, drawn }: &TimelinePro
                 anchor.replace(x);
             }
             let from = *anchor.borrow();
-            handle.act(Action::Range(((x - from).abs() > 3.0).then(|| (state.axis().time(from), state.axis().time(x)))));
+            handle
+                .act(Action::Range(((x - from).abs() > 3.0).then(|| (state.axis().time(from), state.axis().time(x)))));
         })
     };
 
-    let control = |label: &'static str, text: &'static str, command: fn() -> Command| html! {
-        <button aria-label={label} title={label} onclick={run.reform(move |_| command())}>{text}</button>
+    let control = |label: &'static str, text: &'static str, command: fn() -> Command| {
+        html! {
+            <button aria-label={label} title={label} onclick={run.reform(move |_| command())}>{text}</button>
+        }
     };
     let axis = state.axis();
     let is_stretched = overview.scale.pieces.iter().any(|piece| piece.pace == Pace::Stretched);
@@ -129,7 +141,8 @@ fn dragged_to(event: &PointerEvent) -> Option<f64> {
     if event.type_() == "pointerdown" {
         svg.set_pointer_capture(event.pointer_id()).ok()?;
     }
-    svg.has_pointer_capture(event.pointer_id()).then(|| f64::from(event.client_x()) - svg.get_bounding_client_rect().left())
+    svg.has_pointer_capture(event.pointer_id())
+        .then(|| f64::from(event.client_x()) - svg.get_bounding_client_rect().left())
 }
 
 #[derive(Properties, PartialEq)]
@@ -143,7 +156,8 @@ struct LabelsProps {
 fn Labels(LabelsProps { handle, folded, selection }: &LabelsProps) -> Html {
     let labels = &handle.opened.overview.labels;
     let row = |(index, label): (usize, &Label)| {
-        let class = classes!(if label.is_head { "lane" } else { "row" }, (label.height(folded)? > 40.0).then_some("tall"));
+        let class =
+            classes!(if label.is_head { "lane" } else { "row" }, (label.height(folded)? > 40.0).then_some("tall"));
         let content = html! { <><span class="name">{&label.text}</span><span class="note">{&label.note}</span></> };
         let can_fold = label.is_head && labels.get(index + 1).is_some_and(|next| !next.is_head);
         Some(if can_fold {

@@ -30,7 +30,8 @@ pub(super) struct ToolbarProps {
 
 #[component]
 pub(super) fn Toolbar(ToolbarProps { handle, state, hit, run }: &ToolbarProps) -> Html {
-    let (overview, search, filter, progress) = (&handle.opened.overview, &state.view.search, &state.view.filter, &state.progress);
+    let (overview, search, filter, progress) =
+        (&handle.opened.overview, &state.view.search, &state.view.filter, &state.progress);
     let changed = |change: &dyn Fn(&mut Filter)| {
         let mut filter = filter.clone();
         change(&mut filter);
@@ -45,7 +46,9 @@ pub(super) fn Toolbar(ToolbarProps { handle, state, hit, run }: &ToolbarProps) -
         })
     };
     let regex = search.regex;
-    let oninput = run.reform(move |event: InputEvent| Command::Do(Action::Search(Search { text: event.target_unchecked_into::<HtmlInputElement>().value(), regex })));
+    let oninput = run.reform(move |event: InputEvent| {
+        Command::Do(Action::Search(Search { text: event.target_unchecked_into::<HtmlInputElement>().value(), regex }))
+    });
     // Enter acts, and Escape hands the keys back to the list.
     let on_enter = |target: fn(&KeyboardEvent) -> Option<Target>| {
         run.when(move |event: KeyboardEvent| {
@@ -53,14 +56,24 @@ pub(super) fn Toolbar(ToolbarProps { handle, state, hit, run }: &ToolbarProps) -
             (event.key() == "Enter").then(|| target(&event))?.map(Command::Seek)
         })
     };
-    let go_to = on_enter(|event| Some(Target::Number(event.target_unchecked_into::<HtmlInputElement>().value().replace([',', ' '], "").parse().ok()?)));
+    let go_to = on_enter(|event| {
+        Some(Target::Number(
+            event.target_unchecked_into::<HtmlInputElement>().value().replace([',', ' '], "").parse().ok()?,
+        ))
+    });
     let count = match (&progress.error, hit) {
         (Some(error), _) => format!("Bad pattern: {error}"),
-        (None, Some(hit)) if progress.is_done => format!("{} of {}", words::number(*hit), words::count(progress.hits, "hit")),
+        (None, Some(hit)) if progress.is_done => {
+            format!("{} of {}", words::number(*hit), words::count(progress.hits, "hit"))
+        }
         _ => format!("{}{}", words::count(progress.hits, "hit"), if progress.is_done { "" } else { " so far" }),
     };
     let severity = |index: usize, name: &str| {
-        toggle(format!("{name} {}", words::number(overview.severity[index])), !filter.hidden[index], changed(&|filter| filter.hidden[index] ^= true))
+        toggle(
+            format!("{name} {}", words::number(overview.severity[index])),
+            !filter.hidden[index],
+            changed(&|filter| filter.hidden[index] ^= true),
+        )
     };
     html! {
         <div class="toolbar">

@@ -13,10 +13,19 @@ const EXAMPLES: [(&str, &str, &str); 4] = [
 ];
 
 const WAYS: [(&str, &str); 4] = [
-    ("From a running cluster", "kubectl -n kube-system logs -l component=kube-apiserver --tail=-1 --prefix > apiserver.log"),
+    (
+        "From a running cluster",
+        "kubectl -n kube-system logs -l component=kube-apiserver --tail=-1 --prefix > apiserver.log",
+    ),
     ("The run before a restart", "kubectl -n kube-system logs kube-apiserver-NODE --previous > apiserver.log"),
-    ("When the API is down, on the control-plane node", "sudo sh -c 'crictl logs $(crictl ps -alq --name kube-apiserver)' > apiserver.log 2>&1"),
-    ("Or the node's pod logs, with earlier runs", "sudo sh -c 'tar cz /var/log/pods/kube-system_kube-apiserver-*' > apiserver.tgz"),
+    (
+        "When the API is down, on the control-plane node",
+        "sudo sh -c 'crictl logs $(crictl ps -alq --name kube-apiserver)' > apiserver.log 2>&1",
+    ),
+    (
+        "Or the node's pod logs, with earlier runs",
+        "sudo sh -c 'tar cz /var/log/pods/kube-system_kube-apiserver-*' > apiserver.tgz",
+    ),
 ];
 
 #[derive(Properties, PartialEq)]

@@ -9,7 +9,13 @@ use crate::rules::Level;
 /// A sentence of klogline's, with its `commands` set as code.
 pub(super) fn prose(text: &str) -> Html {
     let is_paired = text.matches('`').count().is_multiple_of(2);
-    let piece = |(index, piece): (usize, &str)| if index % 2 == 1 { html! { <code>{piece}</code> } } else { piece.into() };
+    let piece = |(index, piece): (usize, &str)| {
+        if index % 2 == 1 {
+            html! { <code>{piece}</code> }
+        } else {
+            piece.into()
+        }
+    };
     if is_paired { text.split('`').enumerate().map(piece).collect() } else { text.into() }
 }
 
@@ -47,5 +53,5 @@ pub(super) fn CopyButton(CopyProps { text, label, class }: &CopyProps) -> Html {
 }
 
 pub(super) fn code(text: &str) -> Html {
-    html! { <div class="code"><pre>{text}</pre><CopyButton text={text.to_owned()} /></div> }
+    html! { <div class="code"><CopyButton text={text.to_owned()} /><pre>{text}</pre></div> }
 }

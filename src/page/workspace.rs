@@ -52,7 +52,8 @@ pub(super) fn Workspace(WorkspaceProps { opened, is_sharing, show, painted }: &W
     let lead = overview.findings.first().filter(|_| overview.is_brief).map(|item| item.selection.clone());
     let shown = state.view.selection.clone().or(lead);
     let detail = use_answer(&opened.client, shown.clone()).filter(|_| shown.is_some());
-    let place = use_answer(&opened.client, state.focus.map(|entry| Locate(state.listing(), entry))).filter(|place| Some(place.0.0.1) == state.focus);
+    let place = use_answer(&opened.client, state.focus.map(|entry| Locate(state.listing(), entry)))
+        .filter(|place| Some(place.0.0.1) == state.focus);
     use_search(&handle, &state);
     use_effect_with(place.as_ref().filter(|_| state.focus_epoch > 0).map(|place| (place.1.time, state.focus_epoch)), {
         let handle = handle.clone();
@@ -65,10 +66,12 @@ pub(super) fn Workspace(WorkspaceProps { opened, is_sharing, show, painted }: &W
         let painted = painted.clone();
         move |&is_complete| {
             // A hidden tab paints no frames.
-            let frame = (is_complete && !document().hidden()).then(|| request_animation_frame({
-                let painted = painted.clone();
-                move |_| painted.emit(())
-            }));
+            let frame = (is_complete && !document().hidden()).then(|| {
+                request_animation_frame({
+                    let painted = painted.clone();
+                    move |_| painted.emit(())
+                })
+            });
             if is_complete && frame.is_none() {
                 painted.emit(());
             }
@@ -78,7 +81,11 @@ pub(super) fn Workspace(WorkspaceProps { opened, is_sharing, show, painted }: &W
 
     let run = {
         let (handle, state, show) = (handle.clone(), state.clone(), show.clone());
-        let span = detail.as_ref().filter(|_| state.view.selection.is_some()).map(|detail| detail.1.span).or(state.view.filter.range);
+        let span = detail
+            .as_ref()
+            .filter(|_| state.view.selection.is_some())
+            .map(|detail| detail.1.span)
+            .or(state.view.filter.range);
         let time = place.as_ref().map_or_else(|| state.axis().time(f64::from(state.width) / 2.0), |place| place.1.time);
         Callback::from(move |command| match command {
             Command::Do(action) => handle.act(action),
@@ -102,7 +109,7 @@ pub(super) fn Workspace(WorkspaceProps { opened, is_sharing, show, painted }: &W
             <Splitter root={&root} variable="--side" label="Width of the details" is_vertical=true start={380} />
             if has_timeline {
                 <Timeline handle={&handle} state={state.clone()} run={&run} {drawn} />
-                <Splitter root={&root} variable="--bottom" label="Height of the log" is_vertical=false start={230} />
+                <Splitter root={&root} variable="--bottom" label="Height of the log" is_vertical=false start={224} />
             } else if overview.start.is_some() {
                 <p class="no-timeline"><button onclick={move |_| wants_timeline.set(true)}>{"Show the timeline"}</button></p>
             }
@@ -122,7 +129,9 @@ fn use_search(handle: &Handle, state: &State) {
         let (search, is_current) = (search.clone(), Rc::new(()));
         let current = Rc::downgrade(&is_current);
         spawn_local(async move {
-            while let Some(progress) = handle.opened.client.ask(search.clone()).await.filter(|_| current.strong_count() > 0) {
+            while let Some(progress) =
+                handle.opened.client.ask(search.clone()).await.filter(|_| current.strong_count() > 0)
+            {
                 let is_done = progress.is_done;
                 handle.act(Action::Searched(progress));
                 if is_done {
@@ -139,8 +148,11 @@ fn command_of(event: Event) -> Option<Command> {
     // AltGr types the brackets on many keyboards, and is reported as Ctrl with Alt.
     let is_shortcut = key.meta_key() || key.ctrl_key() != key.alt_key();
     let target = event.target()?.dyn_into::<Element>().ok();
-    let is_taken = target.is_some_and(|target| target.closest("input, textarea, select, dialog").is_ok_and(|found| found.is_some()));
-    keys::command(&key.key()).filter(|_| !is_shortcut && !is_taken && !event.default_prevented()).inspect(|_| event.prevent_default())
+    let is_taken = target
+        .is_some_and(|target| target.closest("input, textarea, select, dialog").is_ok_and(|found| found.is_some()));
+    keys::command(&key.key())
+        .filter(|_| !is_shortcut && !is_taken && !event.default_prevented())
+        .inspect(|_| event.prevent_default())
 }
 
 fn copy_record(handle: &Handle, state: &State) {

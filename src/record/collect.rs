@@ -1,23 +1,22 @@
-//! Tries the rules on each record and keeps an [`Entry`] for it.
+//! Keeps an [`Entry`] for each record, and decides whose each source is.
 
 use std::{hash::BuildHasher, rc::Rc};
 
 use super::{
     Entries, Entry, Severity, Source, SourceId, YearHint,
-    component::{self, Component, Known, Writer},
+    component::{self, Component, Writer},
     header::{self, Header},
     json::JsonRecord,
+    meaning::{Meaning, Meanings, Record},
     message,
     store::Store,
     trace,
-    traces::Traces,
-    values::{Captured, Values},
 };
 use crate::{
     Refusal,
     input::notes::{Note, Notes},
     limits,
-    rules::{self, Mark, RuleId, matcher, unknown},
+    rules::{self, Mark, RuleId, matcher},
     time::{self, Time},
     words,
 };
@@ -29,9 +28,7 @@ pub(crate) struct Collector {
     pub store: Option<Store>,
     entries: Vec<Entry>,
     streams: Vec<Stream>,
-    values: Values,
-    traces: Traces,
-    patterns: unknown::Patterns,
+    meanings: Meanings,
 }
 
 /// A source while it is read, with the evidence of whose it is.
@@ -39,6 +36,8 @@ pub(crate) struct Collector {
 struct Stream {
     source: Source,
     component: Component,
+    /// The position of its file, or its archive, among those that the user brought.
+    brought: usize,
     in_archive: bool,
     discarded: bool,
     time: Time,
@@ -58,28 +57,13 @@ struct Stream {
     likely_other: Option<&'static str>,
 }
 
-/// A record of any format.
-struct Record<'a> {
-    line: u32,
-    text: &'a str,
-    file: &'a str,
-    message: &'a str,
-    /// Yearless.
-    time: Option<Time>,
-    pid: u32,
-    severity: Severity,
-    counted: bool,
-    /// It may report a fault. In klog text only warnings and errors do.
-    alarming: bool,
-}
-
 impl Collector {
     pub fn add_source(&mut self, file: &str, label: &str, in_archive: bool) -> Result<SourceId, Refusal> {
         if self.streams.len() >= limits::SOURCES {
             return Err(Refusal::too_many("files, pods and containers", limits::SOURCES));
         }
         let source = Source { file: file.into(), label: label.into(), ..Source::default() };
-        self.streams.push(Stream { source, in_archive, ..Stream::default() });
+        self.streams.push(Stream { source, brought: self.notes.files.len() - 1, in_archive, ..Stream::default() });
         Ok(self.next_source() - 1)
     }
 
@@ -105,20 +89,32 @@ impl Collector {
     pub fn date(&mut self, source: SourceId, date: Time, by_server: bool) {
         let dates = &mut self.streams[usize::from(source)].source.dates;
         let date = date - date % time::DAY;
-        if dates.last().is_none_or(|last| last.date != date && by_server >= last.by_server || by_server && !last.by_server) {
+        if dates
+            .last()
+            .is_none_or(|last| last.date != date && by_server >= last.by_server || by_server && !last.by_server)
+        {
             dates.push(YearHint { entry: self.entries.len() as u32, date, by_server });
         }
     }
 
     pub fn klog(&mut self, source: SourceId, line: u32, text: &str, header: Header) -> Result<(), Refusal> {
         let Header { severity, time, pid, .. } = header;
-        let (file, message, alarming) = (header.file(text), header.message(text), severity != Severity::Info || matcher::has_faults_as_info(header.file(text)));
-        self.add(source, &Record { line, text, file, message, time: Some(time), pid, severity, counted: true, alarming })
+        let (file, message, alarming) = (
+            header.file(text),
+            header.message(text),
+            severity != Severity::Info || matcher::has_faults_as_info(header.file(text)),
+        );
+        self.add(
+            source,
+            &Record { line, text, file, message, time: Some(time), pid, severity, counted: true, alarming },
+        )
     }
 
     pub fn json(&mut self, source: SourceId, line: u32, text: &str, record: &JsonRecord) -> Result<(), Refusal> {
         if !record.by_klog && record.file() != "retry_interceptor.go" {
-            let by_etcd = ["etcdserver/", "etcdmain/", "embed/", "mvcc/", "rafthttp/", "\"raft\""].iter().any(|it| text.contains(it));
+            let by_etcd = ["etcdserver/", "etcdmain/", "embed/", "mvcc/", "rafthttp/", "\"raft\""]
+                .iter()
+                .any(|it| text.contains(it));
             self.notes.set_aside(if by_etcd { "etcd" } else { component::ANOTHER }, 1);
             return Ok(());
         }
@@ -127,21 +123,51 @@ impl Collector {
         let at = record.time.map(|at| if stream.in_utc { at - record.zone } else { at });
         at.inspect(|&at| self.date(source, at, true));
         let (file, message, time) = (record.file(), record.message.as_str(), at.map(time::without_year));
-        self.add(source, &Record { line, text, file, message, time, pid: 0, severity: record.severity, counted: record.by_klog, alarming: true })
+        self.add(
+            source,
+            &Record {
+                line,
+                text,
+                file,
+                message,
+                time,
+                pid: 0,
+                severity: record.severity,
+                counted: record.by_klog,
+                alarming: true,
+            },
+        )
     }
 
     /// Takes what [`Self::server_text`] returned, with its continuation lines.
     pub fn headerless(&mut self, source: SourceId, line: u32, text: &str) -> Result<(), Refusal> {
         let (file, message) = header::cut(text).map_or(("", text), |cut| (cut.file, cut.message));
-        self.add(source, &Record { line, text, file, message, time: None, pid: 0, severity: Severity::Info, counted: false, alarming: true })
+        self.add(
+            source,
+            &Record {
+                line,
+                text,
+                file,
+                message,
+                time: None,
+                pid: 0,
+                severity: Severity::Info,
+                counted: false,
+                alarming: true,
+            },
+        )
     }
 
     /// The part of a line without a header that the server wrote, if any.
     pub fn server_text<'a>(&self, line: &'a str, among_records: bool) -> Option<&'a str> {
         let code = line.split('`').skip(1).step_by(2).filter(|_| line.contains('`'));
-        code.chain([line]).chain(line.split_once(": ").map(|(_, quoted)| quoted)).find_map(|text| match header::cut(text) {
-            Some(cut) => Some(cut.text),
-            None => (trace::after_id(text).is_some() || matcher::knows_headerless(&message::unwrapped(text), among_records)).then_some(text),
+        code.chain([line]).chain(line.split_once(": ").map(|(_, quoted)| quoted)).find_map(|text| {
+            match header::cut(text) {
+                Some(cut) => Some(cut.text),
+                None => (trace::after_id(text).is_some()
+                    || matcher::knows_headerless(&message::unwrapped(text), among_records))
+                .then_some(text),
+            }
         })
     }
 
@@ -153,63 +179,49 @@ impl Collector {
         self.between_records(source, line, text, rules::NONE, Entry::LOOSE | Entry::DOUBTFUL)
     }
 
-    fn between_records(&mut self, source: SourceId, line: u32, text: &str, rule: RuleId, flags: u8) -> Result<(), Refusal> {
+    fn between_records(
+        &mut self,
+        source: SourceId,
+        line: u32,
+        text: &str,
+        rule: RuleId,
+        flags: u8,
+    ) -> Result<(), Refusal> {
         if self.streams[usize::from(source)].has_entries() {
-            return self.push(source, line, text, rule, 0, flags);
+            return self.push(text, Entry { time: 0, line, value: 0, key: 0, source, rule, flags });
         }
         self.notes.count(Note::OtherText, 1);
         Ok(())
     }
 
     fn add(&mut self, source: SourceId, record: &Record) -> Result<(), Refusal> {
-        let message = message::unwrapped(record.message);
-        let mut found = matcher::find(&message, record.alarming, !record.counted && record.file.is_empty());
-        let trace = found.filter(|found| found.rule.mark == Mark::Trace).and_then(|_| trace::parse(&message));
-        found = found.filter(|found| found.rule.mark != Mark::Trace || trace.is_some());
-        if record.severity == Severity::Fatal && found.is_none_or(|found| !found.rule.mark.ends_process()) {
-            found = Some(matcher::fatal(&message));
-        }
+        // Every form of a log keeps the beginning of a message, so the hash finds a line that two files share.
+        let beginning = words::first_line(words::head(record.message, 96)).trim_ascii_end();
+        let key = foldhash::fast::FixedState::default().hash_one(beginning) as u32;
+        let Meaning { rule, value, writer, by_file, date } = self.meanings.of(record, key);
 
-        let known = found.map(|it| Known { mark: it.rule.mark, subject: it.captured.subject, only_apiserver: it.rule.only_apiserver });
-        let by_file = if record.file.is_empty() { Some(Writer::Shared) } else { component::by_file(record.file) };
-        let writer = component::by_content(by_file, known, &message);
         let stream = &mut self.streams[usize::from(source)];
-        let writer = stream.weigh(writer, by_file, found.map(|found| found.rule), record);
+        let writer = stream.weigh(writer, by_file, rules::by_id(rule), record);
         if let Writer::Other(name) = writer {
             self.notes.set_aside(name, 1);
             return Ok(());
         }
         stream.time = record.time.unwrap_or(stream.time);
-
-        let (rule, value) = match (found, &trace) {
-            (Some(found), Some(trace)) => {
-                trace.date.inspect(|&date| self.date(source, date, true));
-                (found.id, self.traces.add(trace, found.id, &mut self.values))
-            }
-            (Some(found), _) if found.captured == Captured::default() && found.rule.advice.is_none() => (found.id, 0),
-            (Some(found), _) => (found.id, self.values.intern(found.id, found.captured, &message)),
-            (None, _) if record.severity == Severity::Info => (rules::NONE, 0),
-            (None, _) => (rules::NONE, self.patterns.intern(record.file, &message, &mut self.values)),
-        };
+        date.inspect(|&date| self.date(source, date, true));
         let flag = |set: bool, flag: u8| if set { flag } else { 0 };
         let flags = record.severity as u8
             | flag(record.counted, Entry::RECORD)
             | flag(record.time.is_some(), Entry::TIMED)
             | flag(writer == Writer::Doubtful, Entry::DOUBTFUL);
-        self.push(source, record.line, record.text, rule, value, flags)?;
-        // Every form of a log keeps the beginning of a message, so the hash finds a line that two files share.
-        let beginning = words::first_line(words::head(record.message, 96)).trim_ascii_end();
-        let last = self.entries.len() - 1;
-        self.entries[last].key = foldhash::fast::FixedState::default().hash_one(beginning) as u32;
-        Ok(())
+        self.push(record.text, Entry { time: 0, line: record.line, value, key, source, rule, flags })
     }
 
-    fn push(&mut self, source: SourceId, line: u32, text: &str, rule: RuleId, value: u32, flags: u8) -> Result<(), Refusal> {
+    /// The entry gets its source's latest time.
+    fn push(&mut self, text: &str, entry: Entry) -> Result<(), Refusal> {
         if self.entries.len() >= limits::ENTRIES {
             return Err(Refusal::too_many("records", limits::ENTRIES));
         }
-        let time = self.streams[usize::from(source)].time;
-        self.entries.push(Entry { time, line, value, key: 0, source, rule, flags });
+        self.entries.push(Entry { time: self.streams[usize::from(entry.source)].time, ..entry });
         if let Some(store) = &mut self.store {
             store.push(text);
         }
@@ -239,14 +251,32 @@ impl Collector {
                 self.notes.set_aside(stream.likely_other.filter(|_| !kept).unwrap_or(component::ANOTHER), dropped);
             }
         }
+        let with_entries: foldhash::HashSet<_> =
+            self.streams.iter().filter(|it| it.is_apiservers()).map(|it| it.brought).collect();
+        self.notes.name_files_without_records(&with_entries);
         let sources = self.streams.into_iter().map(|stream| stream.source).collect();
-        (Entries { all: self.entries, sources, values: Rc::new(self.values), traces: Rc::new(self.traces) }, self.store, self.notes)
+        (
+            Entries {
+                all: self.entries,
+                sources,
+                values: Rc::new(self.meanings.values),
+                traces: Rc::new(self.meanings.traces),
+            },
+            self.store,
+            self.notes,
+        )
     }
 }
 
 impl Stream {
     /// Counts the record as evidence of whose the source is, and has the last word on its writer.
-    fn weigh(&mut self, mut writer: Writer, by_file: Option<Writer>, rule: Option<&rules::Rule>, record: &Record) -> Writer {
+    fn weigh(
+        &mut self,
+        mut writer: Writer,
+        by_file: Option<Writer>,
+        rule: Option<&rules::Rule>,
+        record: &Record,
+    ) -> Writer {
         match rule.map(|rule| rule.mark) {
             Some(Mark::Advertise) => self.version_pid = None,
             // Old kubelets and proxies print the same line, from the same process in k3s.
@@ -258,12 +288,18 @@ impl Stream {
             writer = Writer::Apiserver;
         }
         if record.severity == Severity::Fatal && !matches!(writer, Writer::Apiserver | Writer::Shared) {
-            self.source.foreign_fatal.get_or_insert_with(|| (record.line, words::shorten(words::first_line(record.message), 200).into()));
+            self.source
+                .foreign_fatal
+                .get_or_insert_with(|| (record.line, words::shorten(words::first_line(record.message), 200).into()));
         }
         match writer {
             Writer::Apiserver => self.own += 1,
-            Writer::Shared if rule.is_some_and(|rule| rule.suggests_apiserver(record.message)) => self.faults += 1,
-            Writer::Shared | Writer::Doubtful if record.counted && by_file != Some(Writer::Doubtful) => self.shared += 1,
+            Writer::Shared if self.own == 0 && rule.is_some_and(|rule| rule.suggests_apiserver(record.message)) => {
+                self.faults += 1
+            }
+            Writer::Shared | Writer::Doubtful if record.counted && by_file != Some(Writer::Doubtful) => {
+                self.shared += 1
+            }
             Writer::Shared | Writer::Doubtful => self.unknown += 1,
             Writer::Other(name) => {
                 self.foreign += 1;

@@ -23,7 +23,19 @@ const PROXY: &str = "kube-proxy";
 impl Component {
     /// By the name of a container, pod, unit or log stream.
     pub fn named(name: &str) -> Self {
-        const OTHERS: [&str; 11] = [CONTROLLER_MANAGER, SCHEDULER, PROXY, KUBELET, "etcd", "coredns", "metrics-server", "containerd", "systemd", "kernel", "sudo"];
+        const OTHERS: [&str; 11] = [
+            CONTROLLER_MANAGER,
+            SCHEDULER,
+            PROXY,
+            KUBELET,
+            "etcd",
+            "coredns",
+            "metrics-server",
+            "containerd",
+            "systemd",
+            "kernel",
+            "sudo",
+        ];
         if name.contains("apiserver-audit") || name.starts_with("kube-audit") {
             Self::Other(AUDIT)
         } else if name.contains("kube-apiserver") || name == "apiserver" || name.contains("daemon-apiserver") {
@@ -52,28 +64,98 @@ pub(crate) enum Writer {
 /// What a source file's name says. `None` is a name so common that only the message can tell.
 pub(crate) fn by_file(file: &str) -> Option<Writer> {
     Some(match file.strip_suffix(".go").unwrap_or(file) {
-        "instance" | "master" | "apis" | "handler_discovery" | "handler_proxy" | "dispatcher" | "cacher" | "aggregator"
-        | "available_controller" | "local_available_controller" | "remote_available_controller" | "apiservice_controller"
-        | "autoregister_controller" | "crdregistration_controller" | "customresource_discovery_controller"
-        | "customresource_handler" | "crd_finalizer" | "naming_controller" | "establishing_controller"
-        | "nonstructuralschema_controller" | "apiapproval_controller" | "cluster_authentication_trust_controller"
-        | "system_namespaces_controller" | "storage_scheduling" | "storage_rbac" | "storage_flowcontrol" | "alloc"
-        | "cidrallocator" | "default_servicecidr_controller" | "repairip" | "policy_source" | "finisher" => Writer::Apiserver,
+        "instance"
+        | "master"
+        | "apis"
+        | "handler_discovery"
+        | "handler_proxy"
+        | "dispatcher"
+        | "cacher"
+        | "aggregator"
+        | "available_controller"
+        | "local_available_controller"
+        | "remote_available_controller"
+        | "apiservice_controller"
+        | "autoregister_controller"
+        | "crdregistration_controller"
+        | "customresource_discovery_controller"
+        | "customresource_handler"
+        | "crd_finalizer"
+        | "naming_controller"
+        | "establishing_controller"
+        | "nonstructuralschema_controller"
+        | "apiapproval_controller"
+        | "cluster_authentication_trust_controller"
+        | "system_namespaces_controller"
+        | "storage_scheduling"
+        | "storage_rbac"
+        | "storage_flowcontrol"
+        | "alloc"
+        | "cidrallocator"
+        | "default_servicecidr_controller"
+        | "repairip"
+        | "policy_source"
+        | "finisher" => Writer::Apiserver,
 
-        "genericapiserver" | "apf_controller" | "trace" | "httplog" | "healthz" | "timeout" | "wrap" | "writers" | "status"
-        | "hooks" | "watcher" | "compact" | "lease" | "upgradeaware" | "fieldmanager" | "object_count_tracker"
-        | "retry_interceptor" | "tlsconfig" | "dynamic_cafile_content" | "dynamic_serving_content" | "secure_serving"
-        | "reflector" | "request" | "cache" | "logging" | "clientconn" | "shared_informer" | "stats" | "get"
-        | "feature_support_checker" | "watch_cache" | "delegator" => Writer::Shared,
+        "genericapiserver"
+        | "apf_controller"
+        | "trace"
+        | "httplog"
+        | "healthz"
+        | "timeout"
+        | "wrap"
+        | "writers"
+        | "status"
+        | "hooks"
+        | "watcher"
+        | "compact"
+        | "lease"
+        | "upgradeaware"
+        | "fieldmanager"
+        | "object_count_tracker"
+        | "retry_interceptor"
+        | "tlsconfig"
+        | "dynamic_cafile_content"
+        | "dynamic_serving_content"
+        | "secure_serving"
+        | "reflector"
+        | "request"
+        | "cache"
+        | "logging"
+        | "clientconn"
+        | "shared_informer"
+        | "stats"
+        | "get"
+        | "feature_support_checker"
+        | "watch_cache"
+        | "delegator" => Writer::Shared,
 
         "server" | "options" | "controller" | "handler" | "plugins" | "gc_controller" | "authentication" | "run"
         | "runtime" | "panic" | "flags" | "webhook" | "storage" | "oidc" | "metrics" | "client" => return None,
 
-        "pod_workers" | "status_manager" | "remote_runtime" | "eviction_manager" | "reconciler_common" | "cpu_manager"
-        | "topology_manager" | "container_manager_linux" | "pod_startup_latency_tracker" | "prober" | "operation_generator" => Writer::Other(KUBELET),
-        name if name.starts_with("kubelet") && name != "kubelet_client" || name.starts_with("kuberuntime") => Writer::Other(KUBELET),
-        "controllermanager" | "replica_set" | "garbagecollector" | "node_lifecycle_controller" | "resource_quota_monitor"
-        | "deployment_controller" | "job_controller" | "range_allocator" | "namespace_controller" => Writer::Other(CONTROLLER_MANAGER),
+        "pod_workers"
+        | "status_manager"
+        | "remote_runtime"
+        | "eviction_manager"
+        | "reconciler_common"
+        | "cpu_manager"
+        | "topology_manager"
+        | "container_manager_linux"
+        | "pod_startup_latency_tracker"
+        | "prober"
+        | "operation_generator" => Writer::Other(KUBELET),
+        name if name.starts_with("kubelet") && name != "kubelet_client" || name.starts_with("kuberuntime") => {
+            Writer::Other(KUBELET)
+        }
+        "controllermanager"
+        | "replica_set"
+        | "garbagecollector"
+        | "node_lifecycle_controller"
+        | "resource_quota_monitor"
+        | "deployment_controller"
+        | "job_controller"
+        | "range_allocator"
+        | "namespace_controller" => Writer::Other(CONTROLLER_MANAGER),
         "schedule_one" | "scheduler" | "scheduling_queue" => Writer::Other(SCHEDULER),
         "proxier" | "server_others" | "server_linux" | "conntrack" => Writer::Other(PROXY),
         "scraper" => Writer::Other("metrics-server"),
@@ -102,7 +184,7 @@ pub(crate) fn by_content(file: Option<Writer>, known: Option<Known>, message: &s
         _ if only_apiserver => Writer::Apiserver,
         (Mark::CacheWait | Mark::CacheSynced, _) if !is_apiserver_cache(subject) => Writer::Doubtful,
         (Mark::Starting | Mark::Stopping, None) if !is_apiserver_controller(subject) => Writer::Doubtful,
-        _ if message.contains("containerd.sock") || message.contains("crio.sock") => Writer::Other(KUBELET),
+        _ if subject.ends_with("containerd.sock") || subject.ends_with("crio.sock") => Writer::Other(KUBELET),
         _ => Writer::Shared,
     }
 }
@@ -115,7 +197,17 @@ pub(crate) struct Known<'a> {
 }
 
 fn is_apiserver_cache(name: &str) -> bool {
-    const NAMES: [&str; 9] = ["node_authorizer", "crd-autoregister", "autoregister", "configmaps", "cluster_authentication_trust", "Availab", "APIService", "*generic.", "ipallocator"];
+    const NAMES: [&str; 9] = [
+        "node_authorizer",
+        "crd-autoregister",
+        "autoregister",
+        "configmaps",
+        "cluster_authentication_trust",
+        "Availab",
+        "APIService",
+        "*generic.",
+        "ipallocator",
+    ];
     name == "kubernetes-service-cidr-controller" || NAMES.iter().any(|known| name.starts_with(known))
 }
 

@@ -23,7 +23,10 @@ const LOOSE_LINES: u32 = 50;
 /// `...`, grep's `--`, or a remark in brackets about what was left out.
 static GAP: LazyLock<Regex> = LazyLock::new(|| {
     let remark = "(?i-u:snip|omit|left out|truncat|skipp|repeat|more times|lines|cut)";
-    Regex::new(&format!(r"^(?:[\[(<]? ?(?:(?:\. ?){{2,}}|…+|⋮) ?[\])>]?|--|(?:\.\.\.|…|[\[(<]|-+8<).{{0,60}}{remark}.{{0,60}})$")).expect("a valid pattern")
+    Regex::new(&format!(
+        r"^(?:[\[(<]? ?(?:(?:\. ?){{2,}}|…+|⋮) ?[\])>]?|--|(?:\.\.\.|…|[\[(<]|-+8<).{{0,60}}{remark}.{{0,60}})$"
+    ))
+    .expect("a valid pattern")
 });
 
 #[derive(Default)]
@@ -53,6 +56,18 @@ impl Grouper {
         Ok(())
     }
 
+    /// Takes the line if it is the next of the open trace.
+    #[inline]
+    pub fn continue_trace(&mut self, source: SourceId, text: &str) -> bool {
+        let open = self.slot(source);
+        let goes_on = open.text.len() < STACK_BYTES && trace::after_id(text).is_some() && open.is_continued_by(text);
+        if goes_on {
+            open.text.push('\n');
+            open.text.push_str(text);
+        }
+        goes_on
+    }
+
     /// Takes any line, without trailing white space.
     pub fn line(&mut self, source: SourceId, line: u32, text: &str) -> Result<(), Refusal> {
         if let Some(header) = header::parse(text) {
@@ -66,7 +81,7 @@ impl Grouper {
         }
         let is_json = json::starts(trimmed);
         let is_gap = is_gap(trimmed);
-        if !open.text.is_empty() && !is_json && !is_gap && open.is_continued_by(text) {
+        if !is_json && !is_gap && open.is_continued_by(text) {
             if open.text.len() > STACK_BYTES && text.starts_with("goroutine ") {
                 return self.record(source, line, text, None);
             }
@@ -130,22 +145,45 @@ impl Grouper {
 
 impl Open {
     fn is_continued_by(&self, line: &str) -> bool {
+        if self.text.is_empty() {
+            return false;
+        }
         let message = self.header.map_or(self.text.as_str(), |header| header.message(&self.text));
         if let Some(rest) = trace::after_id(line.trim_ascii_start()) {
-            return !rest.starts_with('"') && message.starts_with(&line[..line.len() - rest.len()].trim_ascii()[..]);
+            return !rest.starts_with('"') && message.starts_with(line[..line.len() - rest.len()].trim_ascii());
         }
         // A step's error can run over several lines. The step ends with its time.
-        let in_step = trace::after_id(message).is_some() && !self.text.ends_with([')', ']', ':', 'D']) && self.text.contains("---\"");
-        const STARTS: [&str; 12] = [" ", "\t", "}", "[-]", "[+]", ", Header:", "> ", "goroutine ", "created by ", "[signal ", "Impacted events:", "logging error output:"];
-        (in_step || STARTS.iter().any(|start| line.starts_with(start)) || line == ">" || is_stack_frame(line)) && header::cut(line).is_none()
+        let in_step = trace::after_id(message).is_some()
+            && !self.text.ends_with([')', ']', ':', 'D'])
+            && self.text.contains("---\"");
+        const STARTS: [&str; 12] = [
+            " ",
+            "\t",
+            "}",
+            "[-]",
+            "[+]",
+            ", Header:",
+            "> ",
+            "goroutine ",
+            "created by ",
+            "[signal ",
+            "Impacted events:",
+            "logging error output:",
+        ];
+        (in_step || STARTS.iter().any(|start| line.starts_with(start)) || line == ">" || is_stack_frame(line))
+            && header::cut(line).is_none()
     }
 }
 
 pub(crate) fn is_gap(line: &str) -> bool {
-    line.len() < 140 && line.starts_with(['.', '…', '⋮', '[', '(', '<', '-']) && !line.starts_with("[-]") && GAP.is_match(line)
+    line.len() < 140
+        && line.starts_with(['.', '…', '⋮', '[', '(', '<', '-'])
+        && !line.starts_with("[-]")
+        && GAP.is_match(line)
 }
 
 /// `k8s.io/apiserver/pkg/audit.EncodeEvent(0xc0719a4d80)`
 fn is_stack_frame(line: &str) -> bool {
-    line.ends_with(')') && line.split_once('(').is_some_and(|(name, _)| !name.contains(' ') && (name.contains('.') || name == "panic"))
+    line.ends_with(')')
+        && line.split_once('(').is_some_and(|(name, _)| !name.contains(' ') && (name.contains('.') || name == "panic"))
 }

@@ -63,7 +63,9 @@ pub(crate) fn parse(text: &str) -> Option<Header> {
     if pid_start == after_clock || pid_end == pid_start || bytes.get(pid_end) != Some(&b' ') {
         return None;
     }
-    let pid = bytes[pid_start..pid_end].iter().fold(0u32, |sum, digit| sum.wrapping_mul(10).wrapping_add(u32::from(digit - b'0')));
+    let pid = bytes[pid_start..pid_end]
+        .iter()
+        .fold(0u32, |sum, digit| sum.wrapping_mul(10).wrapping_add(u32::from(digit - b'0')));
 
     let mut file = pid_end + 1;
     let mut colon = file;
@@ -82,6 +84,7 @@ pub(crate) fn parse(text: &str) -> Option<Header> {
     (bracket > colon + 1 && bytes.get(bracket) == Some(&b']')).then_some(header)
 }
 
+#[inline(always)]
 fn skip(bytes: &[u8], from: usize, over: impl Fn(u8) -> bool) -> usize {
     from + bytes[from..].iter().take_while(|&&byte| over(byte)).count()
 }
@@ -138,12 +141,16 @@ mod tests {
         let header = parse(line).unwrap();
         assert_eq!((header.severity, header.pid, header.padded), (Severity::Warning, 2217403, true));
         assert_eq!(time::iso(time::in_year(header.time, 2024).unwrap()), "2024-02-29T23:59:58.000042");
-        assert_eq!((header.file(line), header.location(line), header.message(line)), ("hooks.go", "hooks.go:204", "text"));
+        assert_eq!(
+            (header.file(line), header.location(line), header.message(line)),
+            ("hooks.go", "hooks.go:204", "text")
+        );
     }
 
     #[test]
     fn finds_headers_in_reflowed_text_and_no_lookalikes() {
-        let text = "é[1] CopyI0101 00:00:00.000001 1 a.go:1] x[2] I1301 00:00:00.0 1 a.go:1] E0101 00:00:01.000000 1 ???:1] y";
+        let text =
+            "é[1] CopyI0101 00:00:00.000001 1 a.go:1] x[2] I1301 00:00:00.0 1 a.go:1] E0101 00:00:01.000000 1 ???:1] y";
         let found: Vec<_> = all(text).map(|(at, header)| (&text[at..at + 5], header.padded)).collect();
         assert_eq!(found, [("I0101", false), ("E0101", false)]);
     }

@@ -34,7 +34,8 @@ impl JsonRecord {
 
 /// Whether the line starts as such a record does. It saves parsing other JSON twice.
 pub(crate) fn starts(line: &str) -> bool {
-    let is_klog = line.strip_prefix("{\"ts\":").is_some_and(|rest| rest.starts_with(|char: char| char.is_ascii_digit()));
+    let is_klog =
+        line.strip_prefix("{\"ts\":").is_some_and(|rest| rest.starts_with(|char: char| char.is_ascii_digit()));
     let is_zap = line.starts_with("{\"level\":\"") || line.starts_with("{\"caller\":");
     (is_klog || is_zap) && line.contains("\"caller\":") || is_klog && line.contains(",\"v\":")
 }
@@ -99,7 +100,11 @@ mod tests {
 
     #[test]
     fn a_zap_time_stays_on_its_own_clock() {
-        let record = parse(r#"{"level":"warn","ts":"2023-08-23T05:25:30.459+0800","caller":"v3/a.go:1","msg":"m"}"#).unwrap();
-        assert_eq!((time::iso(record.time.unwrap()).as_str(), record.zone), ("2023-08-23T05:25:30.459000", 8 * time::HOUR));
+        let record =
+            parse(r#"{"level":"warn","ts":"2023-08-23T05:25:30.459+0800","caller":"v3/a.go:1","msg":"m"}"#).unwrap();
+        assert_eq!(
+            (time::iso(record.time.unwrap()).as_str(), record.zone),
+            ("2023-08-23T05:25:30.459000", 8 * time::HOUR)
+        );
     }
 }

@@ -32,7 +32,8 @@ pub(crate) fn value(text: &str) -> (Cow<'_, str>, &str) {
     // Where newlines were collapsed, the block's lines stand between spaces.
     for (open, close) in [("<\n", "\n >"), ("< ", " >")] {
         if let Some(block) = text.strip_prefix(open) {
-            let (inside, rest) = block.rsplit_once(close).filter(|_| open == "< ").or(block.split_once(close)).unwrap_or((block, ""));
+            let (inside, rest) =
+                block.rsplit_once(close).filter(|_| open == "< ").or(block.split_once(close)).unwrap_or((block, ""));
             return (inside.trim_start().replace("\n\t", "\n").into(), rest);
         }
     }
@@ -71,7 +72,9 @@ fn unquote(text: &str) -> (Cow<'_, str>, &str) {
             b'u' => 4,
             b'U' => 8,
             _ => {
-                out.push(b"abfnrtv".iter().position(|&it| it == letter).map_or(letter, |it| b"\x07\x08\x0c\n\r\t\x0b"[it]));
+                out.push(
+                    b"abfnrtv".iter().position(|&it| it == letter).map_or(letter, |it| b"\x07\x08\x0c\n\r\t\x0b"[it]),
+                );
                 continue;
             }
         };
@@ -93,7 +96,14 @@ mod tests {
     #[test]
     fn reads_each_kind_of_value() {
         let message = "\"m\" a=\"x \\\"y\\\" \\xc2\\xb5\\u00e9\\n\" n=200 m={\"k\":\"} v\"} old=map[a:b c:d] err=<\n\tone\n\ttwo\n > last=\"cut";
-        let expected = [("a", "x \"y\" µé\n"), ("n", "200"), ("m", "{\"k\":\"} v\"}"), ("old", "map[a:b c:d]"), ("err", "one\ntwo"), ("last", "cut")];
+        let expected = [
+            ("a", "x \"y\" µé\n"),
+            ("n", "200"),
+            ("m", "{\"k\":\"} v\"}"),
+            ("old", "map[a:b c:d]"),
+            ("err", "one\ntwo"),
+            ("last", "cut"),
+        ];
         assert_eq!(fields(message), expected.map(|(key, value)| (key, Cow::from(value))));
     }
 

@@ -8,6 +8,7 @@ pub(crate) mod component;
 pub(crate) mod group;
 pub(crate) mod header;
 pub(crate) mod json;
+mod meaning;
 pub(crate) mod message;
 pub(crate) mod store;
 pub(crate) mod trace;
@@ -27,6 +28,12 @@ use crate::{
 pub(crate) type EntryId = u32;
 /// A position in [`Entries::sources`].
 pub(crate) type SourceId = u16;
+
+/// Whether a klog record, text or JSON, begins somewhere in the text.
+pub(crate) fn begins_in(text: &str) -> bool {
+    header::all(text).next().is_some()
+        || text.split("{\"ts\":").nth(1).is_some_and(|rest| rest.starts_with(|char: char| char.is_ascii_digit()))
+}
 
 /// The log without its text.
 #[derive(Clone, Default)]

@@ -4,9 +4,13 @@
 //! reached, so its time was spent before it. A nested trace's duration runs to the moment of printing and is an
 //! upper bound. Steps overlap, so durations are compared and never added. The HTTP status is absent.
 
-use memchr::{memchr, memchr_iter, memrchr};
+use std::sync::LazyLock;
+
+use memchr::{memchr, memchr_iter, memmem::Finder, memrchr};
 
 use crate::time::{self, MILLISECOND, Time};
+
+static WEBHOOK: LazyLock<Finder> = LazyLock::new(|| Finder::new(" webhook "));
 
 /// The first line of a block. [`Trace::steps`] reads the others.
 pub(crate) struct Trace<'a> {
@@ -80,16 +84,35 @@ impl Wait {
     /// What a step or a trace of this name waits for.
     pub fn of(name: &str) -> Self {
         match name {
-            "Txn call completed" | "Txn call succeeded" | "Txn call failed" | "Txn call finished" | "Transaction committed"
-            | "initial value restored" | "Objects listed" => Self::Storage,
-            "Object stored in database" | "Object deleted from database" | "About to write a response"
-            | "Write to database call finished" | "Write to database call failed" | "Write to database call succeeded"
-            | "Listing from storage done" | "About to apply patch" => Self::LikelyStorage,
+            "Txn call completed"
+            | "Txn call succeeded"
+            | "Txn call failed"
+            | "Txn call finished"
+            | "Transaction committed"
+            | "initial value restored"
+            | "Objects listed" => Self::Storage,
+            "Object stored in database"
+            | "Object deleted from database"
+            | "About to write a response"
+            | "Write to database call finished"
+            | "Write to database call failed"
+            | "Write to database call succeeded"
+            | "Listing from storage done"
+            | "About to apply patch" => Self::LikelyStorage,
             "About to store object in database" | "Transaction prepared" => Self::Admission,
             "Request completed" => Self::Webhook,
-            _ if name.starts_with("Writing http response") || name.starts_with("Write call") || name == "SerializeObject" => Self::Response,
+            _ if name.starts_with("Writing http response")
+                || name.starts_with("Write call")
+                || name == "SerializeObject" =>
+            {
+                Self::Response
+            }
             _ if name.starts_with("Call ") && name.ends_with(" webhook") => Self::Webhook,
-            _ if name.starts_with("Reflector ") || name.contains(" etcd3") => Self::Storage,
+            _ if name.starts_with("Reflector ")
+                || name.split(':').next().is_some_and(|name| name.ends_with(" etcd3")) =>
+            {
+                Self::Storage
+            }
             _ => Self::Unknown,
         }
     }
@@ -112,7 +135,13 @@ pub(crate) fn parse(message: &str) -> Option<Trace<'_>> {
     let exact = body.strip_suffix("] END").and_then(|end| end.strip_suffix(&end[memrchr(b'[', end.as_bytes())?..]));
     let exact = exact.and_then(|end| duration(end[memrchr(b'[', end.as_bytes())? + 1..].strip_suffix("] ")?));
 
-    let mut trace = Trace { name, fields: self::fields(fields), total: exact.or_else(|| duration(total))?, date: date(started), body };
+    let mut trace = Trace {
+        name,
+        fields: self::fields(fields),
+        total: exact.or_else(|| duration(total))?,
+        date: date(started),
+        body,
+    };
     // Up to 1.16 the path is part of the name.
     if let Some((name, _)) = name.split_once(' ').filter(|(_, path)| path.starts_with('/')) {
         (trace.fields.url, trace.name) = (&trace.name[name.len() + 1..], name);
@@ -166,7 +195,7 @@ impl<'a> Trace<'a> {
             if step.nested && step.closes == 0 {
                 continue; // Its own steps say more than its upper bound.
             }
-            if !step.nested && step.fields.len() > 30 && step.fields.contains(" webhook ") {
+            if !step.nested && step.fields.len() > 30 && WEBHOOK.find(step.fields.as_bytes()).is_some() {
                 wait = Wait::Webhook;
             }
             if step.duration > longest[wait as usize] {
@@ -175,7 +204,15 @@ impl<'a> Trace<'a> {
             }
         }
         let took = |wait: Wait, percent: Time| longest[wait as usize] * 100 >= self.total * percent;
-        let wait = [(Wait::Storage, 50), (Wait::Webhook, 40), (Wait::Storage, 40), (Wait::Response, 50), (Wait::Admission, 50), (Wait::LikelyStorage, 30), (Wait::Storage, 25)];
+        let wait = [
+            (Wait::Storage, 50),
+            (Wait::Webhook, 40),
+            (Wait::Storage, 40),
+            (Wait::Response, 50),
+            (Wait::Admission, 50),
+            (Wait::LikelyStorage, 30),
+            (Wait::Storage, 25),
+        ];
         (wait.into_iter().find(|&(wait, percent)| took(wait, percent)).map_or(Wait::Unknown, |found| found.0), webhook)
     }
 }
@@ -216,14 +253,40 @@ fn step(line: &str) -> Option<Step<'_>> {
 /// Fields are `key:value` joined by commas, with no quoting, so only a known key starts a new one.
 pub(crate) fn fields(text: &str) -> Fields<'_> {
     let mut fields = Fields::default();
-    let mut keys = std::iter::once(0).chain(memchr_iter(b',', text.as_bytes()).map(|comma| comma + 1)).filter_map(|start| {
-        let key = &text[start..start + text.as_bytes()[start..].iter().take(32).position(|&byte| byte == b':')?];
+    let mut after_comma = Some(0);
+    let mut keys = memchr::memchr2_iter(b',', b':', text.as_bytes()).filter_map(|at| {
+        let start = std::mem::replace(&mut after_comma, (text.as_bytes()[at] == b',').then_some(at + 1));
+        let (start, key) = start.filter(|_| after_comma.is_none()).map(|start| (start, &text[start..at]))?;
         let known = matches!(
             key,
-            "url" | "verb" | "resource" | "user-agent" | "client" | "audit-id" | "key" | "webhook" | "configuration" | "accept"
-                | "protocol" | "scope" | "api-group" | "api-version" | "name" | "subresource" | "namespace" | "type" | "group"
-                | "resourceVersion" | "resourceVersionMatch" | "limit" | "continue" | "operation" | "UID" | "method"
-                | "custom-resource-definition" | "desired-api-version"
+            "url"
+                | "verb"
+                | "resource"
+                | "user-agent"
+                | "client"
+                | "audit-id"
+                | "key"
+                | "webhook"
+                | "configuration"
+                | "accept"
+                | "protocol"
+                | "scope"
+                | "api-group"
+                | "api-version"
+                | "name"
+                | "subresource"
+                | "namespace"
+                | "type"
+                | "group"
+                | "resourceVersion"
+                | "resourceVersionMatch"
+                | "limit"
+                | "continue"
+                | "operation"
+                | "UID"
+                | "method"
+                | "custom-resource-definition"
+                | "desired-api-version"
         );
         known.then_some((start, key))
     });
@@ -253,7 +316,14 @@ pub(crate) fn fields(text: &str) -> Fields<'_> {
 /// Durations past a year are not the server's, and would overflow later sums.
 fn duration(text: &str) -> Option<Time> {
     let whole = text.strip_suffix("ms").and_then(|number| number.parse::<u32>().ok());
-    let length = whole.map(|it| Time::from(it) * MILLISECOND).or_else(|| humantime::parse_duration(text).ok()?.as_micros().try_into().ok());
+    let simple = || {
+        let (number, unit) = text.strip_suffix("ms").map_or((text.strip_suffix('s')?, 1e6), |number| (number, 1e3));
+        number.parse::<f64>().ok().filter(|number| *number >= 0.0).map(|number| (number * unit + 1e-4) as Time)
+    };
+    let length = whole
+        .map(|it| Time::from(it) * MILLISECOND)
+        .or_else(simple)
+        .or_else(|| humantime::parse_duration(text).ok()?.as_micros().try_into().ok());
     length.filter(|&length| length < 365 * time::DAY)
 }
 
@@ -292,7 +362,10 @@ Trace[7]: [1.827367967s] [1.827367967s] END"#;
     #[test]
     fn a_webhook_inside_a_storage_step_takes_the_blame() {
         let trace = parse(NESTED).unwrap();
-        assert_eq!((trace.fields.client, trace.fields.url, trace.total), ("::1", "/api/v1/namespaces/a/pods/b", 1_827_367));
+        assert_eq!(
+            (trace.fields.client, trace.fields.url, trace.total),
+            ("::1", "/api/v1/namespaces/a/pods/b", 1_827_367)
+        );
         let steps: Vec<_> = trace.steps().map(|step| (step.nested, step.closes, step.duration / 1000)).collect();
         assert_eq!(steps, [(true, 0, 1827), (true, 0, 1820), (false, 2, 1700), (false, 0, 1826)]);
         let (wait, webhook) = trace.wait();
@@ -309,7 +382,12 @@ Trace[7]: [1.827367967s] [1.827367967s] END"#;
 
     #[test]
     fn names_the_resource_of_a_path() {
-        for (path, resource) in [("/api/v1/namespaces/a", "namespaces"), ("/apis/g/v1/namespaces/a/leases/b?x=/", "leases"), ("/api/v1/nodes/n/status", "nodes"), ("/readyz", "/readyz")] {
+        for (path, resource) in [
+            ("/api/v1/namespaces/a", "namespaces"),
+            ("/apis/g/v1/namespaces/a/leases/b?x=/", "leases"),
+            ("/api/v1/nodes/n/status", "nodes"),
+            ("/readyz", "/readyz"),
+        ] {
             assert_eq!(resource_of(path), resource);
         }
     }

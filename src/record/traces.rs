@@ -1,12 +1,10 @@
 //! What is kept of traces: a few bytes of each, and the identity of the slowest requests.
 
-use std::cmp::Reverse;
-
 use super::{
     trace::{self, Trace, Wait},
     values::{Captured, ValueId, Values},
 };
-use crate::{limits, rules::RuleId, time::Time, words};
+use crate::{limits, rules::RuleId, sort::SortByNumber, time::Time, words};
 
 const CRD_PATH: &str = "/customresourcedefinitions/";
 
@@ -46,18 +44,35 @@ impl Traces {
         let (wait, called) = trace.wait();
         let is_request = trace.is_request();
         let captured = Captured {
-            subject: fields.user_agent.split(['/', ' ']).next().unwrap_or_default(),
-            detail: if fields.resource.is_empty() && is_request { trace::resource_of(fields.url) } else { fields.resource },
+            subject: &fields.user_agent
+                [..memchr::memchr2(b'/', b' ', fields.user_agent.as_bytes()).unwrap_or(fields.user_agent.len())],
+            detail: if fields.resource.is_empty() && is_request {
+                trace::resource_of(fields.url)
+            } else {
+                fields.resource
+            },
             cause: trace.verb(),
             note: if called.is_empty() { fields.webhook } else { trace::fields(called).webhook },
         };
-        let crd = crd_name(trace, captured.detail).map_or(0, |subject| values.intern(rule, Captured { subject, ..Captured::default() }, ""));
+        let crd = crd_name(trace, captured.detail)
+            .map_or(0, |subject| values.intern(rule, Captured { subject, ..Captured::default() }, ""));
         let summary = self.summaries.len() as u32;
-        self.summaries.push(Summary { duration: trace.total, value: values.intern(rule, captured, ""), crd, wait, is_request });
+        self.summaries.push(Summary {
+            duration: trace.total,
+            value: values.intern(rule, captured, ""),
+            crd,
+            wait,
+            is_request,
+        });
 
         if is_request && trace.total >= self.floor {
             let kept = |text| words::head(text, 1024).into();
-            self.slowest.push(Request { summary, audit_id: kept(fields.audit_id), url: kept(fields.url), user_agent: kept(fields.user_agent) });
+            self.slowest.push(Request {
+                summary,
+                audit_id: kept(fields.audit_id),
+                url: kept(fields.url),
+                user_agent: kept(fields.user_agent),
+            });
             self.trim();
         }
         summary
@@ -67,8 +82,8 @@ impl Traces {
         const KEPT: usize = 2 * limits::SLOW_REQUESTS;
         if self.slowest.len() >= 2 * KEPT {
             let duration = |request: &Request| self.summaries[request.summary as usize].duration;
-            let (_, fastest, _) = self.slowest.select_nth_unstable_by_key(KEPT - 1, |it| (Reverse(duration(it)), it.summary));
-            self.floor = duration(fastest) + 1;
+            self.slowest.sort_by_number(|request| -duration(request));
+            self.floor = duration(&self.slowest[KEPT - 1]) + 1;
             self.slowest.truncate(KEPT);
         }
     }

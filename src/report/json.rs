@@ -15,7 +15,8 @@ use crate::{
 
 const SCHEMA: u32 = 1;
 /// Values that are klogline's own words, which programs compare.
-const FIXED: [&str; 10] = ["id", "level", "origin", "boot", "ending", "failure", "phases", "year_source", "blind_spots", "waited_for"];
+const FIXED: [&str; 10] =
+    ["id", "level", "origin", "boot", "ending", "failure", "phases", "year_source", "blind_spots", "waited_for"];
 
 /// One item at a time is held as a [`Value`], however many the log has.
 enum Field<'a> {
@@ -43,7 +44,8 @@ pub(crate) fn report(log: &Log, clean: Option<Clean>) -> String {
         };
     }
     let at = |id: EntryId| time_of(log, Some(id));
-    let severity: serde_json::Map<_, _> = Severity::ALL.iter().map(|&it| (it.name().into(), log.severity[it as usize].into())).collect();
+    let severity: serde_json::Map<_, _> =
+        Severity::ALL.iter().map(|&it| (it.name().into(), log.severity[it as usize].into())).collect();
 
     let groups = log.groups.iter().map(|group| {
         let keys = |names: &indexmap::IndexMap<String, EntryId, _>| names.keys().cloned().collect::<Vec<_>>();
@@ -102,7 +104,11 @@ pub(crate) fn report(log: &Log, clean: Option<Clean>) -> String {
     pretty(|out| out.collect_map(fields.iter().map(|(name, field)| (name, field))))
 }
 
-fn pretty(write: impl FnOnce(&mut serde_json::Serializer<&mut Vec<u8>, serde_json::ser::PrettyFormatter>) -> serde_json::Result<()>) -> String {
+fn pretty(
+    write: impl FnOnce(
+        &mut serde_json::Serializer<&mut Vec<u8>, serde_json::ser::PrettyFormatter>,
+    ) -> serde_json::Result<()>,
+) -> String {
     let mut bytes = Vec::new();
     write(&mut serde_json::Serializer::pretty(&mut bytes)).expect("values with string keys");
     bytes.push(b'\n');
@@ -111,7 +117,9 @@ fn pretty(write: impl FnOnce(&mut serde_json::Serializer<&mut Vec<u8>, serde_jso
     if !text.as_bytes().contains(&0xc2) {
         return text;
     }
-    let escape = |char: char| if ('\u{80}'..='\u{9f}').contains(&char) { format!("\\u{:04x}", char as u32) } else { char.into() };
+    let escape = |char: char| {
+        if ('\u{80}'..='\u{9f}').contains(&char) { format!("\\u{:04x}", char as u32) } else { char.into() }
+    };
     text.chars().map(escape).collect()
 }
 
@@ -119,7 +127,10 @@ fn clean_strings(value: &mut Value, clean: Clean) {
     match value {
         Value::String(text) => *text = clean(text),
         Value::Array(items) => items.iter_mut().for_each(|item| clean_strings(item, clean)),
-        Value::Object(fields) => fields.iter_mut().filter(|(key, _)| !FIXED.contains(&key.as_str())).for_each(|(_, field)| clean_strings(field, clean)),
+        Value::Object(fields) => fields
+            .iter_mut()
+            .filter(|(key, _)| !FIXED.contains(&key.as_str()))
+            .for_each(|(_, field)| clean_strings(field, clean)),
         _ => {}
     }
 }
@@ -137,9 +148,7 @@ fn line(log: &Log, id: EntryId) -> Value {
 }
 
 fn run(log: &Log, run: &Run) -> Value {
-    let phase = |phase: &crate::analysis::runs::Phase| {
-        json!({"name": phase.name, "start": time_of(log, Some(phase.start)), "end": time_of(log, Some(phase.end)), "estimated": phase.estimated})
-    };
+    let phase = |phase: &crate::analysis::runs::Phase| json!({"name": phase.name, "start": time_of(log, Some(phase.start)), "end": time_of(log, Some(phase.end)), "estimated": phase.estimated});
     json!({
         "version": run.version, "start": time_of(log, run.start), "serving": time_of(log, run.serving), "ready_by": time_of(log, run.ready),
         "end": time_of(log, run.end), "phases": run.phases.iter().map(phase).collect::<Vec<_>>(), "boot": run.boot, "ending": run.ending,
@@ -155,7 +164,11 @@ fn finding(log: &Log, finding: &Finding) -> Value {
         (line["time"], line["text"]) = (time_of(log, Some(step.entry)).into(), step.text.as_str().into());
         line
     };
-    let next_step = if finding.command.is_empty() { finding.next_step.clone() } else { format!("{} Run: {}", finding.next_step, finding.command) };
+    let next_step = if finding.command.is_empty() {
+        finding.next_step.clone()
+    } else {
+        format!("{} Run: {}", finding.next_step, finding.command)
+    };
     json!({
         "id": finding.id, "level": finding.level, "title": finding.title, "subject": finding.subject, "cause": finding.cause,
         "impact": finding.impact, "cannot_tell": given(&finding.unknown), "status": finding.status, "ongoing": finding.ongoing, "next_step": next_step,
@@ -168,7 +181,10 @@ fn finding(log: &Log, finding: &Finding) -> Value {
 
 pub(crate) fn comparison(comparison: &crate::analysis::compare::Comparison) -> String {
     let seconds = |offset: &Option<time::Time>| offset.map(|offset| offset as f64 / time::SECOND as f64);
-    let milestones = comparison.milestones.iter().map(|it| json!({"name": it.name, "offsets_s": it.offsets.iter().map(seconds).collect::<Vec<_>>()}));
+    let milestones = comparison
+        .milestones
+        .iter()
+        .map(|it| json!({"name": it.name, "offsets_s": it.offsets.iter().map(seconds).collect::<Vec<_>>()}));
     let report = json!({
         "schema": SCHEMA,
         "logs": comparison.sides.iter().map(|side| &side.name).collect::<Vec<_>>(),

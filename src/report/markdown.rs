@@ -26,11 +26,27 @@ pub(crate) fn report(log: &Log, clean: Clean) -> String {
     let (routine, faults): (Vec<_>, Vec<_>) = log.findings.iter().partition(|finding| finding.level == Level::Routine);
     faults.iter().take(MOST_FINDINGS).for_each(|finding| page.finding(finding));
     page.list("More findings", faults.iter().skip(MOST_FINDINGS).map(|finding| finding.title.clone()));
-    page.list("Runs", log.runs.all.iter().map(|run| format!("{}{}; {}", page_time(log, run.first), log.describe_start(run), log.describe_run(run))));
+    page.list(
+        "Runs",
+        log.runs
+            .all
+            .iter()
+            .map(|run| format!("{}{}; {}", page_time(log, run.first), log.describe_start(run), log.describe_run(run))),
+    );
     let groups = |groups: &Vec<&crate::analysis::groups::Group>| words::list(groups.iter().map(|group| &group.name), 5);
-    page.list("API groups", log.products().iter().map(|(product, all)| format!("{}{product}: {}", page_time(log, all[0].first), groups(all))));
-    page.list("Harmless", routine.iter().map(|it| format!("{} ({}). {}", it.title, words::count(it.count, it.unit), it.cause)));
-    let unknown = |pattern: &crate::analysis::Unknown| format!("{} × {}", pattern.count, log.entries.captured(log.entries.get(pattern.first)).subject);
+    page.list(
+        "API groups",
+        log.products()
+            .iter()
+            .map(|(product, all)| format!("{}{product}: {}", page_time(log, all[0].first), groups(all))),
+    );
+    page.list(
+        "Harmless",
+        routine.iter().map(|it| format!("{} ({}). {}", it.title, words::count(it.count, it.unit), it.cause)),
+    );
+    let unknown = |pattern: &crate::analysis::Unknown| {
+        format!("{} × {}", pattern.count, log.entries.captured(log.entries.get(pattern.first)).subject)
+    };
     page.list("Warnings and errors that no rule knows", log.unknown.iter().map(unknown));
     let blind_spots = log.blind_spots.iter().map(|spot| spot.sentence().to_owned());
     page.list("About the input", [log.describe_coverage()].into_iter().chain(blind_spots).chain(log.notes.sentences()));
@@ -74,7 +90,12 @@ impl Markdown<'_> {
             self.line("- ", &format!("{}{} ({})", page_time(log, step.entry), step.text, log.citation(step.entry)));
         }
         let first_cause = finding.caused_by.map_or("", |cause| &log.findings[cause].title);
-        for (title, text) in [("First cause", first_cause), ("Likely cause", &finding.cause), ("The log cannot tell", &finding.unknown), ("Check", &finding.next_step)] {
+        for (title, text) in [
+            ("First cause", first_cause),
+            ("Likely cause", &finding.cause),
+            ("The log cannot tell", &finding.unknown),
+            ("Check", &finding.next_step),
+        ] {
             if !text.is_empty() {
                 self.line(&format!("\n**{title}:** "), text);
             }

@@ -10,7 +10,6 @@ use crate::Log;
 
 pub(crate) type Clean<'a> = &'a dyn Fn(&str) -> String;
 
-
 impl Log {
     /// The report that `docs/report.md` describes. It is not redacted.
     pub fn to_json(&self) -> String {

@@ -26,14 +26,26 @@ pub(crate) fn report(log: &Log) -> String {
 
     let (routine, faults): (Vec<_>, Vec<_>) = log.findings.iter().partition(|finding| finding.level == Level::Routine);
     faults.iter().take(MOST_FINDINGS).for_each(|it| finding(&mut out, log, it));
-    let titles = faults.iter().skip(MOST_FINDINGS).map(|finding| format!("{}: {}", finding.level.name(), finding.title));
+    let titles =
+        faults.iter().skip(MOST_FINDINGS).map(|finding| format!("{}: {}", finding.level.name(), finding.title));
     section(&mut out, "More findings (--markdown and --json have them in full)", titles);
     section(&mut out, "Timeline", timeline(log).into_iter());
-    section(&mut out, "Harmless", routine.iter().map(|it| format!("{} ({})", it.title, words::count(it.count, it.unit))));
-    let unknown = log.unknown.iter().map(|it| format!("{:>5} × {}", it.count, log.entries.captured(log.entries.get(it.first)).subject));
+    section(
+        &mut out,
+        "Harmless",
+        routine.iter().map(|it| format!("{} ({})", it.title, words::count(it.count, it.unit))),
+    );
+    let unknown = log
+        .unknown
+        .iter()
+        .map(|it| format!("{:>5} × {}", it.count, log.entries.captured(log.entries.get(it.first)).subject));
     section(&mut out, "Warnings and errors that no rule knows", unknown);
     let blind_spots = log.blind_spots.iter().map(|spot| spot.sentence().to_owned());
-    section(&mut out, "About the input", [log.describe_coverage()].into_iter().chain(blind_spots).chain(log.notes.sentences()));
+    section(
+        &mut out,
+        "About the input",
+        [log.describe_coverage()].into_iter().chain(blind_spots).chain(log.notes.sentences()),
+    );
     out
 }
 
@@ -51,7 +63,11 @@ fn finding(out: &mut String, log: &Log, finding: &Finding) {
     let colour = if finding.level == Level::Problem { "\x1b[1;31m" } else { "\x1b[1;33m" };
     let _ = writeln!(out, "\n{colour}{}{PLAIN}  {BOLD}{}{PLAIN}", finding.level.name(), printable(&finding.title));
     let lines = words::list(finding.steps.iter().map(|step| log.citation(step.entry)), 4);
-    for text in [format!("{} {}", finding.impact, finding.status), format!("Likely cause: {}", finding.cause), format!("See {lines}. {}", finding.next_step)] {
+    for text in [
+        format!("{} {}", finding.impact, finding.status),
+        format!("Likely cause: {}", finding.cause),
+        format!("See {lines}. {}", finding.next_step),
+    ] {
         let _ = writeln!(out, "  {}", wrap(&text, "  "));
     }
     if !finding.command.is_empty() {
@@ -64,7 +80,12 @@ fn finding(out: &mut String, log: &Log, finding: &Finding) {
 
 fn timeline(log: &Log) -> Vec<String> {
     let Some((start, _)) = log.span else { return Vec::new() };
-    log.events().into_iter().map(|(id, text)| format!("{} {:>12}  {text}", time::clock(log.time(id), 3), words::offset(log.time(id) - start))).collect()
+    log.events()
+        .into_iter()
+        .map(|(id, text)| {
+            format!("{} {:>12}  {text}", time::clock(log.time(id), 3), words::offset(log.time(id) - start))
+        })
+        .collect()
 }
 
 fn wrap(text: &str, indent: &str) -> String {
@@ -84,16 +105,30 @@ fn wrap(text: &str, indent: &str) -> String {
 
 pub(crate) fn comparison(comparison: &Comparison) -> String {
     let sides = &comparison.sides;
-    let mut out: String = comparison.summary.iter().map(|sentence| format!("{BOLD}{}{PLAIN}\n", wrap(sentence, ""))).collect();
-    let mut rows = vec![[String::new()].into_iter().chain(sides.iter().map(|side| side.name.clone())).collect::<Vec<_>>()];
-    rows.extend(comparison.milestones.iter().map(|it| [it.title()].into_iter().chain((0..sides.len()).map(|side| it.cell(side))).collect()));
-    let widths: Vec<_> = (0..=sides.len()).map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(200)).collect();
+    let mut out: String =
+        comparison.summary.iter().map(|sentence| format!("{BOLD}{}{PLAIN}\n", wrap(sentence, ""))).collect();
+    let mut rows =
+        vec![[String::new()].into_iter().chain(sides.iter().map(|side| side.name.clone())).collect::<Vec<_>>()];
+    rows.extend(
+        comparison
+            .milestones
+            .iter()
+            .map(|it| [it.title()].into_iter().chain((0..sides.len()).map(|side| it.cell(side))).collect()),
+    );
+    let widths: Vec<_> = (0..=sides.len())
+        .map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(200))
+        .collect();
     for row in rows {
         let cells: String = row.iter().zip(&widths).map(|(cell, width)| format!("  {cell:<width$}")).collect();
         let _ = write!(out, "\n{}", cells.trim_end());
     }
     out.push('\n');
-    let having = |present: &[bool]| words::list(sides.iter().zip(present).filter(|it| *it.1).map(|(side, _)| &side.name), 5);
-    section(&mut out, "Only in some", comparison.differences.iter().map(|(name, present)| format!("{name}: {}", having(present))));
+    let having =
+        |present: &[bool]| words::list(sides.iter().zip(present).filter(|it| *it.1).map(|(side, _)| &side.name), 5);
+    section(
+        &mut out,
+        "Only in some",
+        comparison.differences.iter().map(|(name, present)| format!("{name}: {}", having(present))),
+    );
     out
 }

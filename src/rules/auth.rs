@@ -12,8 +12,14 @@ pub(super) const RULES: &[Rule] = &[
         patterns: &["Unable to authenticate the request{error}"],
         meaning: "One request was refused with 401. The record does not name the client.",
         samples: &[
-            (r#""Unable to authenticate the request" err="[invalid bearer token, service account token has expired]""#, "an expired token"),
-            ("Unable to authenticate the request due to an error: x509: certificate signed by unknown authority", "an untrusted client certificate"),
+            (
+                r#""Unable to authenticate the request" err="[invalid bearer token, service account token has expired]""#,
+                "an expired token",
+            ),
+            (
+                "Unable to authenticate the request due to an error: x509: certificate signed by unknown authority",
+                "an untrusted client certificate",
+            ),
         ],
         advice: Some(&REFUSED),
         // Each kind of credential is another client, and so another story.
@@ -81,11 +87,39 @@ static CREDENTIALS: Causes = Causes::new(&[
         next_step: "Check the clock on each control-plane node.",
         command: "timedatectl",
     },
-    Cause { name: "token_expired", needles: &["token has expired", "Token has expired", "token is expired"], label: "an expired token", why: "A client keeps a token past its expiry. Old client libraries do not read the renewed file.", ..CAUSE },
-    Cause { name: "token_signature", needles: &["cryptographic primitive", "signature"], label: "a token signed by another key", why: "The token comes from an earlier cluster, or the apiservers do not share one service account key.", ..CAUSE },
-    Cause { name: "token_invalidated", needles: &["invalidated", "not found", "does not match claim"], label: "the token of a deleted pod or account", why: "The pod or service account behind the token is gone. A few are usual while pods terminate.", ..CAUSE },
-    Cause { name: "token_invalid", needles: &["invalid bearer token"], label: "an invalid token", why: "No authenticator knows the token. It is stale, or meant for another cluster.", ..CAUSE },
-    Cause { label: "credentials that could not be checked", why: "The error is none that klogline knows. The first line has it in full.", ..CAUSE },
+    Cause {
+        name: "token_expired",
+        needles: &["token has expired", "Token has expired", "token is expired"],
+        label: "an expired token",
+        why: "A client keeps a token past its expiry. Old client libraries do not read the renewed file.",
+        ..CAUSE
+    },
+    Cause {
+        name: "token_signature",
+        needles: &["cryptographic primitive", "signature"],
+        label: "a token signed by another key",
+        why: "The token comes from an earlier cluster, or the apiservers do not share one service account key.",
+        ..CAUSE
+    },
+    Cause {
+        name: "token_invalidated",
+        needles: &["invalidated", "not found", "does not match claim"],
+        label: "the token of a deleted pod or account",
+        why: "The pod or service account behind the token is gone. A few are usual while pods terminate.",
+        ..CAUSE
+    },
+    Cause {
+        name: "token_invalid",
+        needles: &["invalid bearer token"],
+        label: "an invalid token",
+        why: "No authenticator knows the token. It is stale, or meant for another cluster.",
+        ..CAUSE
+    },
+    Cause {
+        label: "credentials that could not be checked",
+        why: "The error is none that klogline knows. The first line has it in full.",
+        ..CAUSE
+    },
 ]);
 
 static REFUSED: Advice = Advice {
@@ -101,7 +135,8 @@ static REFUSED: Advice = Advice {
     ..ADVICE
 };
 
-const AUTH_FLAGS: &str = "sudo grep -nE 'oidc|authentication|authorization|audit' /etc/kubernetes/manifests/kube-apiserver.yaml";
+const AUTH_FLAGS: &str =
+    "sudo grep -nE 'oidc|authentication|authorization|audit' /etc/kubernetes/manifests/kube-apiserver.yaml";
 
 static OIDC: Advice = Advice {
     id: "oidc_unavailable",

@@ -32,11 +32,13 @@ impl Causes {
 
     pub fn classify(&self, error: &str) -> &'static Cause {
         let (finder, owners) = self.finder.get_or_init(|| {
-            let needles = self.all.iter().enumerate().flat_map(|(owner, cause)| cause.needles.iter().map(move |&it| (it, owner)));
+            let needles =
+                self.all.iter().enumerate().flat_map(|(owner, cause)| cause.needles.iter().map(move |&it| (it, owner)));
             let (needles, owners): (Vec<_>, _) = needles.unzip();
             (AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).build(needles).expect("short needles"), owners)
         });
-        let first = finder.find_overlapping_iter(words::head(error, 2048)).map(|hit| owners[hit.pattern().as_usize()]).min();
+        let first =
+            finder.find_overlapping_iter(words::head(error, 2048)).map(|hit| owners[hit.pattern().as_usize()]).min();
         &self.all[first.unwrap_or(self.all.len() - 1)]
     }
 

@@ -6,7 +6,10 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         patterns: &["Adding GroupVersion {subject} to ResourceManager"],
         meaning: "Discovery changed for this group and version: a built-in API, an APIService, or a CRD that was created, changed, deleted or replayed at a start.",
-        samples: &[("Adding GroupVersion cilium.io v2 to ResourceManager", "cilium.io"), ("Adding GroupVersion  v1 to ResourceManager", "")],
+        samples: &[
+            ("Adding GroupVersion cilium.io v2 to ResourceManager", "cilium.io"),
+            ("Adding GroupVersion  v1 to ResourceManager", ""),
+        ],
         mark: Mark::Group,
         refine: Some(|it, _| {
             (it.subject, it.detail) = it.subject.rsplit_once(' ').unwrap_or(("", it.subject));
@@ -25,7 +28,12 @@ pub(super) const RULES: &[Rule] = &[
         ..RULE
     },
     Rule {
-        patterns: &["Updating CRD OpenAPI spec because {subject} ", "Adding customresourcedefinition {subject}", "Updating customresourcedefinition {subject}", "Deleting customresourcedefinition {subject}"],
+        patterns: &[
+            "Updating CRD OpenAPI spec because {subject} ",
+            "Adding customresourcedefinition {subject}",
+            "Updating customresourcedefinition {subject}",
+            "Deleting customresourcedefinition {subject}",
+        ],
         meaning: "A CRD was created, changed, deleted or replayed at a start. Printed at -v=2 or more.",
         samples: &[("Updating CRD OpenAPI spec because volumes.example.com changed", "volumes.example.com")],
         mark: Mark::CrdName,
@@ -50,7 +58,10 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         patterns: &["timeout waiting for requests to drain for {subject}, tearing down storage"],
         meaning: "A CRD changed or was deleted while requests for it were still running.",
-        samples: &[("timeout waiting for requests to drain for example.com/Widget, tearing down storage", "example.com/Widget")],
+        samples: &[(
+            "timeout waiting for requests to drain for example.com/Widget, tearing down storage",
+            "example.com/Widget",
+        )],
         advice: Some(&NOT_DRAINED),
         ..RULE
     },

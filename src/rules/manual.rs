@@ -24,13 +24,23 @@ paths. [The architecture page](architecture.md#adding-a-rule) says how to add a 
 /// A template's first alternative, with its names in capitals.
 fn shown(template: &str) -> String {
     let mut pieces = template.split(" ?? ").next().unwrap().split(['{', '}']).enumerate();
-    let text: String = pieces.by_ref().map(|(at, piece)| if at % 2 == 1 { if piece.is_empty() { "…".into() } else { piece.to_uppercase() } } else { piece.into() }).collect();
+    let text: String = pieces
+        .by_ref()
+        .map(|(at, piece)| {
+            if at % 2 == 1 { if piece.is_empty() { "…".into() } else { piece.to_uppercase() } } else { piece.into() }
+        })
+        .collect();
     text.replace('|', "\\|")
 }
 
 fn write_advice(out: &mut String, advice: &Advice, tables: &mut Vec<*const ()>) {
     writeln!(out, "\n### `{}` ({})\n\n**{}.**\n", advice.id, advice.level.name(), shown(advice.title)).unwrap();
-    for (name, text) in [("Impact", advice.impact), ("Likely cause", advice.cause), ("The log cannot tell", advice.unknown), ("Next step", advice.next_step)] {
+    for (name, text) in [
+        ("Impact", advice.impact),
+        ("Likely cause", advice.cause),
+        ("The log cannot tell", advice.unknown),
+        ("Next step", advice.next_step),
+    ] {
         if !matches!(text, "" | "None." | "Nothing to do.") {
             writeln!(out, "- {name}: {}", shown(text)).unwrap();
         }

@@ -43,12 +43,17 @@ static MATCHER: LazyLock<Matcher> = LazyLock::new(|| {
     let mut floating = Vec::new();
     for (id, rule) in super::all() {
         for pattern in rule.patterns.iter().map(|pattern| Pattern::new(pattern)) {
-            let list = if pattern.floats() { &mut floating } else { &mut by_first_byte[usize::from(pattern.first.as_bytes()[0])] };
+            let list = if pattern.floats() {
+                &mut floating
+            } else {
+                &mut by_first_byte[usize::from(pattern.first.as_bytes()[0])]
+            };
             list.push(Candidate { id, rule, pattern });
         }
     }
     let literals = floating.iter().map(|candidate| candidate.pattern.first);
-    let literals = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(literals).expect("short literals");
+    let literals =
+        AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(literals).expect("short literals");
     Matcher { by_first_byte, floating, literals }
 });
 
@@ -77,7 +82,9 @@ pub(crate) fn fatal(message: &str) -> Found<'_> {
 
 /// Whether a line without a header is a message of the server's, and not somebody's words about one.
 pub(crate) fn knows_headerless(line: &str, among_records: bool) -> bool {
-    let Some(Found { rule, captured, pattern: Some(pattern), before, .. }) = find(line, true, true) else { return false };
+    let Some(Found { rule, captured, pattern: Some(pattern), before, .. }) = find(line, true, true) else {
+        return false;
+    };
     if pattern.floats() {
         let before = before.strip_suffix(captured.subject).unwrap_or(before).trim_end();
         (before.is_empty() || before.ends_with([':', '=', '"', ']'])) && !line.ends_with('?')
@@ -99,7 +106,9 @@ fn anchored(message: &str, headerless: bool, carriers: bool) -> impl Iterator<It
 
 fn floating(message: &str, headerless: bool) -> impl Iterator<Item = Found<'_>> {
     MATCHER.literals.find_iter(words::head(message, SEARCHED_BYTES)).flat_map(move |hit| {
-        let candidates = MATCHER.floating[hit.pattern().as_usize()..].iter().filter(move |it| it.pattern.first == &message[hit.range()]);
+        let candidates = MATCHER.floating[hit.pattern().as_usize()..]
+            .iter()
+            .filter(move |it| it.pattern.first == &message[hit.range()]);
         candidates.filter_map(move |candidate| candidate.apply(message, hit.start(), headerless))
     })
 }
@@ -153,7 +162,13 @@ mod tests {
 
     #[test]
     fn prose_about_a_message_is_not_the_message() {
-        for prose in ["Starting yesterday it hangs", "Version: v1.28", "Could it be etcdserver: request timed out?", "Error: UPGRADE FAILED", "I saw no mvcc: database space exceeded there"] {
+        for prose in [
+            "Starting yesterday it hangs",
+            "Version: v1.28",
+            "Could it be etcdserver: request timed out?",
+            "Error: UPGRADE FAILED",
+            "I saw no mvcc: database space exceeded there",
+        ] {
             assert!(!knows_headerless(prose, false), "{prose}");
         }
         assert!(knows_headerless("Error from server: etcdserver: mvcc: database space exceeded", false));

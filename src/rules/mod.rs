@@ -224,7 +224,8 @@ const ADVICE: Advice = Advice {
     lasting: None,
 };
 
-const ROUTINE: Advice = Advice { level: Level::Routine, impact: "None.", next_step: "Nothing to do.", pause: Time::MAX, ..ADVICE };
+const ROUTINE: Advice =
+    Advice { level: Level::Routine, impact: "None.", next_step: "Nothing to do.", pause: Time::MAX, ..ADVICE };
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Until {

@@ -5,23 +5,39 @@ use crate::time::MINUTE;
 
 pub(super) const RULES: &[Rule] = &[
     Rule {
-        patterns: &["Failed to ensure lease exists{error}", "failed to ensure lease exists{error}", "while syncing ConfigMap{error}"],
+        patterns: &[
+            "Failed to ensure lease exists{error}",
+            "failed to ensure lease exists{error}",
+            "while syncing ConfigMap{error}",
+        ],
         meaning: "On a first boot the server wrote to kube-system before it had created that namespace. It tries again.",
-        samples: &[(r#""Failed to ensure lease exists, will retry" err="namespaces \"kube-system\" not found" interval="200ms""#, "")],
+        samples: &[(
+            r#""Failed to ensure lease exists, will retry" err="namespaces \"kube-system\" not found" interval="200ms""#,
+            "",
+        )],
         advice: Some(&LEASE_RACE),
-        refine: Some(|_, error| error.contains("namespaces ") && error.contains("kube-system") && error.contains("not found")),
+        refine: Some(|_, error| {
+            error.contains("namespaces ") && error.contains("kube-system") && error.contains("not found")
+        }),
         only_apiserver: true,
         ..RULE
     },
     Rule {
         patterns: &["Error proxying data from "],
         meaning: "One end of an exec, attach or port-forward stream closed.",
-        samples: &[("Error proxying data from client to backend: write tcp 10.0.0.1:1->10.0.0.1:10250: write: broken pipe", "")],
+        samples: &[(
+            "Error proxying data from client to backend: write tcp 10.0.0.1:1->10.0.0.1:10250: write: broken pipe",
+            "",
+        )],
         advice: Some(&STREAM_CLOSED),
         ..RULE
     },
     Rule {
-        patterns: &["http: TLS handshake error from {error}", "http2: server: error reading preface from client {error}", "http2: received GOAWAY"],
+        patterns: &[
+            "http: TLS handshake error from {error}",
+            "http2: server: error reading preface from client {error}",
+            "http2: received GOAWAY",
+        ],
         meaning: "A client connected and hung up, as the checks of a load balancer do.",
         samples: &[("http: TLS handshake error from 10.0.0.1:40218: EOF", "")],
         advice: Some(&HUNG_UP),
@@ -52,7 +68,14 @@ pub(super) const RULES: &[Rule] = &[
         ..RULE
     },
     Rule {
-        patterns: &["parsed scheme: ", "ccResolverWrapper: ", "ClientConn switching balancer", "blockingPicker: ", "RequestWatchProgress feature is not supported", "Error getting keys"],
+        patterns: &[
+            "parsed scheme: ",
+            "ccResolverWrapper: ",
+            "ClientConn switching balancer",
+            "blockingPicker: ",
+            "RequestWatchProgress feature is not supported",
+            "Error getting keys",
+        ],
         meaning: "Chatter from the etcd client.",
         samples: &[(r#"parsed scheme: "endpoint""#, "")],
         advice: Some(&CHATTER),

@@ -1,22 +1,43 @@
 //! Requests that timed out or were throttled, and watches that broke.
 
-use super::{ADVICE, Advice, Mark, ROUTINE, RULE, Rule, Until, causes::{CAUSE, Cause, Causes}, noise::WHILE_STOPPING, startup};
+use super::{
+    ADVICE, Advice, Mark, ROUTINE, RULE, Rule, Until,
+    causes::{CAUSE, Cause, Causes},
+    noise::WHILE_STOPPING,
+    startup,
+};
 use crate::record::{trace, values::Captured};
 
 /// `detail` is the resource, where the message has a path.
 pub(super) const RULES: &[Rule] = &[
     Rule {
-        patterns: &[r#"post-timeout activity - time-elapsed: {} "{detail}" result"#, r#""Post-timeout activity"{} path="{detail}""#],
+        patterns: &[
+            r#"post-timeout activity - time-elapsed: {} "{detail}" result"#,
+            r#""Post-timeout activity"{} path="{detail}""#,
+        ],
         meaning: "A request had timed out or its client had gone. The time shown is after that moment, not its latency. Printed once for each request.",
-        samples: &[(r#"post-timeout activity - time-elapsed: 3.5µs, GET "/api/v1/nodes/a" result: <nil>"#, ""), (r#""Post-timeout activity" logger="UnhandledError" timeElapsed="9ms" method="GET" path="/api/v1/nodes/a" result=null"#, "")],
+        samples: &[
+            (r#"post-timeout activity - time-elapsed: 3.5µs, GET "/api/v1/nodes/a" result: <nil>"#, ""),
+            (
+                r#""Post-timeout activity" logger="UnhandledError" timeElapsed="9ms" method="GET" path="/api/v1/nodes/a" result=null"#,
+                "",
+            ),
+        ],
         advice: Some(&TIMED_OUT),
         refine: Some(keep_resource),
         ..RULE
     },
     Rule {
-        patterns: &[r#"timeout or abort while handling: {}URI="{detail}""#, r#""Timeout or abort while handling"{} URI="{detail}""#, "timeout or abort while handling: {}"],
+        patterns: &[
+            r#"timeout or abort while handling: {}URI="{detail}""#,
+            r#""Timeout or abort while handling"{} URI="{detail}""#,
+            "timeout or abort while handling: {}",
+        ],
         meaning: "A request timed out, or its client hung up, after the answer had begun.",
-        samples: &[(r#"timeout or abort while handling: method=GET URI="/api/v1/nodes/a?timeout=2s" audit-ID="1""#, "")],
+        samples: &[(
+            r#"timeout or abort while handling: method=GET URI="/api/v1/nodes/a?timeout=2s" audit-ID="1""#,
+            "",
+        )],
         advice: Some(&TIMED_OUT),
         refine: Some(keep_resource),
         ..RULE
@@ -24,7 +45,10 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         patterns: &["FinishRequest: post-timeout activity"],
         meaning: "A write went on after its request had ended. Despite the word \"panicked\", this is no panic.",
-        samples: &[("FinishRequest: post-timeout activity - time-elapsed: 7µs, panicked: false, err: context canceled, panic-reason: <nil>", "")],
+        samples: &[(
+            "FinishRequest: post-timeout activity - time-elapsed: 7µs, panicked: false, err: context canceled, panic-reason: <nil>",
+            "",
+        )],
         advice: Some(&TIMED_OUT),
         ..RULE
     },
@@ -37,9 +61,16 @@ pub(super) const RULES: &[Rule] = &[
         ..RULE
     },
     Rule {
-        patterns: &["apiserver was unable to write a fallback JSON response: {error}", "apiserver was unable to close cleanly the response writer: {error}", "apiserver received an error that is not an metav1.Status: {error}"],
+        patterns: &[
+            "apiserver was unable to write a fallback JSON response: {error}",
+            "apiserver was unable to close cleanly the response writer: {error}",
+            "apiserver received an error that is not an metav1.Status: {error}",
+        ],
         meaning: "One more line for a request that timed out.",
-        samples: &[("apiserver received an error that is not an metav1.Status: context.deadlineExceededError{}: context deadline exceeded", "")],
+        samples: &[(
+            "apiserver received an error that is not an metav1.Status: context.deadlineExceededError{}: context deadline exceeded",
+            "",
+        )],
         mark: Mark::Echo,
         advice: Some(&TIMED_OUT),
         refine: Some(|_, error| is_timeout(error)),
@@ -47,11 +78,21 @@ pub(super) const RULES: &[Rule] = &[
         ..RULE
     },
     Rule {
-        patterns: &["apiserver was unable to {error}", "apiserver received an error that is not an metav1.Status: {error}"],
+        patterns: &[
+            "apiserver was unable to {error}",
+            "apiserver received an error that is not an metav1.Status: {error}",
+        ],
         meaning: "The client went away before its answer was sent.",
-        samples: &[(r#"apiserver received an error that is not an metav1.Status: &errors.errorString{s:"context canceled"}: context canceled"#, "")],
+        samples: &[(
+            r#"apiserver received an error that is not an metav1.Status: &errors.errorString{s:"context canceled"}: context canceled"#,
+            "",
+        )],
         advice: Some(&CLIENT_GONE),
-        refine: Some(|_, error| ["context canceled", "stream closed", "client disconnected", "broken pipe", "connection reset"].iter().any(|it| error.contains(it))),
+        refine: Some(|_, error| {
+            ["context canceled", "stream closed", "client disconnected", "broken pipe", "connection reset"]
+                .iter()
+                .any(|it| error.contains(it))
+        }),
         carrier: true,
         ..RULE
     },
@@ -60,7 +101,10 @@ pub(super) const RULES: &[Rule] = &[
         meaning: "A request was answered. Printed at -v=3. A watch's latency is its lifetime, not slowness.",
         samples: &[(r#""HTTP" verb="GET" URI="/readyz" latency="1ms" resp=500"#, "")],
         mark: Mark::Verbose,
-        refine: Some(|_, rest| !rest.ends_with(" resp=429") && !rest.strip_prefix(r#""GET" URI="/readyz"#).is_some_and(startup::is_ready_probe)),
+        refine: Some(|_, rest| {
+            !rest.ends_with(" resp=429")
+                && !rest.strip_prefix(r#""GET" URI="/readyz"#).is_some_and(startup::is_ready_probe)
+        }),
         ..RULE
     },
     Rule {
@@ -73,9 +117,16 @@ pub(super) const RULES: &[Rule] = &[
         ..RULE
     },
     Rule {
-        patterns: &["Waited for {} due to client-side throttling", "Waited before sending request", "Throttling request took"],
+        patterns: &[
+            "Waited for {} due to client-side throttling",
+            "Waited before sending request",
+            "Throttling request took",
+        ],
         meaning: "One of the server's own clients waited for its rate limiter. This is not Priority and Fairness.",
-        samples: &[("Waited for 1.1s due to client-side throttling, not priority and fairness, request: GET:https://[::1]:6443/api", "")],
+        samples: &[(
+            "Waited for 1.1s due to client-side throttling, not priority and fairness, request: GET:https://[::1]:6443/api",
+            "",
+        )],
         advice: Some(&THROTTLED),
         ..RULE
     },
@@ -89,7 +140,10 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         patterns: &["{}:10250/{error}", "{}error dialing backend: {error}"],
         meaning: "The server could not reach a kubelet on behalf of a client that asked for logs, exec or a port-forward.",
-        samples: &[(r#"apiserver received an error that is not an metav1.Status: Get "https://10.0.0.7:10250/containerLogs/a/b/c": tls: failed to verify certificate: x509: certificate signed by unknown authority"#, "")],
+        samples: &[(
+            r#"apiserver received an error that is not an metav1.Status: Get "https://10.0.0.7:10250/containerLogs/a/b/c": tls: failed to verify certificate: x509: certificate signed by unknown authority"#,
+            "",
+        )],
         advice: Some(&KUBELET_UNREACHABLE),
         refine: Some(|_, error| !error.contains("context canceled")),
         ..RULE
@@ -102,18 +156,44 @@ pub(super) const RULES: &[Rule] = &[
         ..RULE
     },
     Rule {
-        patterns: &["cacher ({detail}): unexpected ListAndWatch error", "storage/cacher.go:/{detail}: ", "k8s.io/{error}", "pkg/{error}", "runtime/asm{error}", "Failed to watch", "Warning: watch ended with error"],
+        patterns: &[
+            "cacher ({detail}): unexpected ListAndWatch error",
+            "storage/cacher.go:/{detail}: ",
+            "k8s.io/{error}",
+            "pkg/{error}",
+            "runtime/asm{error}",
+            "Failed to watch",
+            "Warning: watch ended with error",
+        ],
         meaning: "A list or watch inside the server failed. It is tried again.",
-        samples: &[("k8s.io/client-go/informers/factory.go:160: Failed to watch *v1.Pod: unknown", ""), ("cacher (pods): unexpected ListAndWatch error: failed to list *core.Pod: EOF; reinitializing...", "")],
+        samples: &[
+            ("k8s.io/client-go/informers/factory.go:160: Failed to watch *v1.Pod: unknown", ""),
+            ("cacher (pods): unexpected ListAndWatch error: failed to list *core.Pod: EOF; reinitializing...", ""),
+        ],
         advice: Some(&WATCH_FAILED),
-        refine: Some(|_, error| error.is_empty() || [": Failed to watch", "ailed to list", " ended with: "].iter().any(|it| error.contains(it))),
+        refine: Some(|_, error| {
+            error.is_empty()
+                || [": Failed to watch", "ailed to list", " ended with: "].iter().any(|it| error.contains(it))
+        }),
         carrier: true,
         ..RULE
     },
     Rule {
-        patterns: &["unable to sync kubernetes service: ", "Failed to update lease", "failed to update lease", "Failed to ensure lease exists{error}", "failed to ensure lease exists{error}", r#"Get "https://[::1]:"#, r#"Get "https://127.0.0.1:"#, r#"Get "https://localhost:"#],
+        patterns: &[
+            "unable to sync kubernetes service: ",
+            "Failed to update lease",
+            "failed to update lease",
+            "Failed to ensure lease exists{error}",
+            "failed to ensure lease exists{error}",
+            r#"Get "https://[::1]:"#,
+            r#"Get "https://127.0.0.1:"#,
+            r#"Get "https://localhost:"#,
+        ],
         meaning: "One of the server's requests to itself failed. It is tried again.",
-        samples: &[("unable to sync kubernetes service: Internal error occurred: resource quota evaluation timed out", "")],
+        samples: &[(
+            "unable to sync kubernetes service: Internal error occurred: resource quota evaluation timed out",
+            "",
+        )],
         advice: Some(&OWN_REQUEST_FAILED),
         carrier: true,
         ..RULE
@@ -144,8 +224,18 @@ pub(crate) static TIMED_OUT: Advice = Advice {
 };
 
 static KUBELET: Causes = Causes::new(&[
-    Cause { name: "x509_expired", needles: &["has expired or is not yet valid"], why: "The kubelet's serving certificate {validity}.", ..CAUSE },
-    Cause { name: "x509", needles: &["x509:"], why: "The kubelet's serving certificate is not trusted, or does not name the node's present address.", ..CAUSE },
+    Cause {
+        name: "x509_expired",
+        needles: &["has expired or is not yet valid"],
+        why: "The kubelet's serving certificate {validity}.",
+        ..CAUSE
+    },
+    Cause {
+        name: "x509",
+        needles: &["x509:"],
+        why: "The kubelet's serving certificate is not trusted, or does not name the node's present address.",
+        ..CAUSE
+    },
     CAUSE,
 ]);
 

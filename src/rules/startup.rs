@@ -13,7 +13,13 @@ pub(super) const RULES: &[Rule] = &[
         ..RULE
     },
     Rule {
-        patterns: &["calling componentGlobalsRegistry.AddFlags more than once", "Setting GA feature gate", "Setting deprecated feature gate", "AnonymousAuth is not allowed with the AlwaysAllow", "Use of insecure cipher"],
+        patterns: &[
+            "calling componentGlobalsRegistry.AddFlags more than once",
+            "Setting GA feature gate",
+            "Setting deprecated feature gate",
+            "AnonymousAuth is not allowed with the AlwaysAllow",
+            "Use of insecure cipher",
+        ],
         meaning: "A remark on the flags, made while they are read.",
         samples: &[("Setting GA feature gate Foo=true. It will be removed in a future release.", "")],
         mark: Mark::Preamble,
@@ -64,7 +70,10 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         patterns: &["Skipping API {detail} because it has no resources", "API group {detail} is not enabled, skipping"],
         meaning: "A built-in API version that is turned off or was removed.",
-        samples: &[("Skipping API apps/v1beta1 because it has no resources.", ""), (r#"API group "resource.k8s.io" is not enabled, skipping."#, "")],
+        samples: &[
+            ("Skipping API apps/v1beta1 because it has no resources.", ""),
+            (r#"API group "resource.k8s.io" is not enabled, skipping."#, ""),
+        ],
         mark: Mark::Skipped,
         advice: Some(&SKIPPED),
         ..RULE
@@ -79,21 +88,32 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         patterns: &[r#""Starting controller" name={subject}"#, "Starting {subject}", "starting ServiceCIDR {}"],
         meaning: "A controller inside the server starts.",
-        samples: &[(r#""Starting controller" name="client-ca-bundle::/pki/ca.crt""#, "client-ca-bundle::/pki/ca.crt"), ("Starting CRDFinalizer", "CRDFinalizer")],
+        samples: &[
+            (r#""Starting controller" name="client-ca-bundle::/pki/ca.crt""#, "client-ca-bundle::/pki/ca.crt"),
+            ("Starting CRDFinalizer", "CRDFinalizer"),
+        ],
         mark: Mark::Starting,
         // Watches and reflectors start all the time, at -v=3.
         refine: Some(|it, _| !it.subject.starts_with("watch") && !it.subject.starts_with("reflector")),
         ..RULE
     },
     Rule {
-        patterns: &["Waiting for caches to sync for {subject}", r#""Waiting for caches to sync" controller={subject}"#, "Waiting for caches to sync"],
+        patterns: &[
+            "Waiting for caches to sync for {subject}",
+            r#""Waiting for caches to sync" controller={subject}"#,
+            "Waiting for caches to sync",
+        ],
         meaning: "A controller waits for its first copy of the objects.",
         samples: &[(r#""Waiting for caches to sync" controller="node_authorizer""#, "node_authorizer")],
         mark: Mark::CacheWait,
         ..RULE
     },
     Rule {
-        patterns: &["Caches are synced for {subject}", r#""Caches are synced" controller={subject}"#, "Caches are synced"],
+        patterns: &[
+            "Caches are synced for {subject}",
+            r#""Caches are synced" controller={subject}"#,
+            "Caches are synced",
+        ],
         meaning: "A controller has its first copy of the objects. This is polled every 100 ms.",
         samples: &[("Caches are synced for configmaps ", "configmaps"), (r#""Caches are synced""#, "")],
         mark: Mark::CacheSynced,
@@ -108,7 +128,13 @@ pub(super) const RULES: &[Rule] = &[
         ..RULE
     },
     Rule {
-        patterns: &["created clusterrole.rbac.authorization.k8s.io/{subject}", "created clusterrolebinding.rbac.authorization.k8s.io/{subject}", "created role.rbac.authorization.k8s.io/{subject}", "created rolebinding.rbac.authorization.k8s.io/{subject}", "Creating default {subject} with CIDRs"],
+        patterns: &[
+            "created clusterrole.rbac.authorization.k8s.io/{subject}",
+            "created clusterrolebinding.rbac.authorization.k8s.io/{subject}",
+            "created role.rbac.authorization.k8s.io/{subject}",
+            "created rolebinding.rbac.authorization.k8s.io/{subject}",
+            "Creating default {subject} with CIDRs",
+        ],
         meaning: "The server creates one of its default objects, on a first boot or after an upgrade.",
         samples: &[("Creating default ServiceCIDR with CIDRs: [10.96.0.0/16]", "ServiceCIDR")],
         mark: Mark::Created,
@@ -140,9 +166,15 @@ pub(super) const RULES: &[Rule] = &[
         ..RULE
     },
     Rule {
-        patterns: &[r#""allocated clusterIPs" service={subject} clusterIPs={}IPv{}:{detail}"#, r#""allocated clusterIPs" service={subject} "#],
+        patterns: &[
+            r#""allocated clusterIPs" service={subject} clusterIPs={}IPv{}:{detail}"#,
+            r#""allocated clusterIPs" service={subject} "#,
+        ],
         meaning: "A Service was created and got its cluster IP.",
-        samples: &[(r#""allocated clusterIPs" service="a/b" clusterIPs={"IPv4":"10.96.0.1"}"#, "a/b"), (r#""allocated clusterIPs" service="a/b" clusterIPs=map[IPv4:10.96.0.1]"#, "a/b")],
+        samples: &[
+            (r#""allocated clusterIPs" service="a/b" clusterIPs={"IPv4":"10.96.0.1"}"#, "a/b"),
+            (r#""allocated clusterIPs" service="a/b" clusterIPs=map[IPv4:10.96.0.1]"#, "a/b"),
+        ],
         mark: Mark::Service,
         refine: Some(|it, _| {
             it.detail = it.detail.split(['"', ']', ' ', '}']).next().unwrap_or_default();
@@ -164,7 +196,16 @@ pub(super) const RULES: &[Rule] = &[
         ..RULE
     },
     Rule {
-        patterns: &["Golang settings", "waiting for initial CRD sync", "initial CRD sync complete", "Running API Priority and Fairness", "Storage is ready for all registered resources", "[graceful-termination] waiting for shutdown to be initiated", "[graceful-termination] using HTTP Server shutdown timeout", "refreshing policies"],
+        patterns: &[
+            "Golang settings",
+            "waiting for initial CRD sync",
+            "initial CRD sync complete",
+            "Running API Priority and Fairness",
+            "Storage is ready for all registered resources",
+            "[graceful-termination] waiting for shutdown to be initiated",
+            "[graceful-termination] using HTTP Server shutdown timeout",
+            "refreshing policies",
+        ],
         meaning: "A step of every start-up.",
         samples: &[("[graceful-termination] waiting for shutdown to be initiated", "")],
         ..RULE

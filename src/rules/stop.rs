@@ -10,11 +10,18 @@ use crate::{record::values::Captured, time::HOUR, words};
 
 pub(super) const RULES: &[Rule] = &[
     Rule {
-        patterns: &[r#""command failed" err={error}"#, "Error creating leases: {error}", "Unable to perform initial IP and Port allocation check{error}"],
+        patterns: &[
+            r#""command failed" err={error}"#,
+            "Error creating leases: {error}",
+            "Unable to perform initial IP and Port allocation check{error}",
+        ],
         meaning: "The process exits with this error. Any fatal record does the same.",
         samples: &[
             (r#""command failed" err="open /pki/a.crt: no such file or directory""#, "/pki/a.crt"),
-            (r#""command failed" err="failed to create listener: failed to listen on 0.0.0.0:6443: listen tcp 0.0.0.0:6443: bind: address already in use""#, "6443"),
+            (
+                r#""command failed" err="failed to create listener: failed to listen on 0.0.0.0:6443: listen tcp 0.0.0.0:6443: bind: address already in use""#,
+                "6443",
+            ),
             ("Error creating leases: error creating storage factory: context deadline exceeded", ""),
         ],
         mark: Mark::Exit,
@@ -24,17 +31,28 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         patterns: &["Error: {error}"],
         meaning: "The process exits with this error, which it printed past its logger.",
-        samples: &[("Error: unknown flag: --insecure-port", "insecure-port"), (r#"Error: invalid argument "Foo=true" for "--feature-gates" flag: unrecognized feature gate: Foo"#, "feature-gates")],
+        samples: &[
+            ("Error: unknown flag: --insecure-port", "insecure-port"),
+            (
+                r#"Error: invalid argument "Foo=true" for "--feature-gates" flag: unrecognized feature gate: Foo"#,
+                "feature-gates",
+            ),
+        ],
         mark: Mark::Exit,
         form: Form::Headerless,
         // Helm reports the server's answers with the same word.
-        refine: Some(|it, error| !error.contains(" webhook ") && !error.contains(" FAILED: ") && describe_exit(it, error)),
+        refine: Some(|it, error| {
+            !error.contains(" webhook ") && !error.contains(" FAILED: ") && describe_exit(it, error)
+        }),
         ..RULE
     },
     Rule {
         patterns: &["PostStartHook {subject} failed: {detail}"],
         meaning: "A task that must succeed after the server starts to listen did not. The process exits.",
-        samples: &[(r#"PostStartHook "rbac/bootstrap-roles" failed: unable to initialize roles: timed out waiting for the condition"#, "rbac/bootstrap-roles")],
+        samples: &[(
+            r#"PostStartHook "rbac/bootstrap-roles" failed: unable to initialize roles: timed out waiting for the condition"#,
+            "rbac/bootstrap-roles",
+        )],
         mark: Mark::Exit,
         refine: Some(|it, _| {
             it.cause = "post_start_hook";
@@ -56,21 +74,42 @@ pub(super) const RULES: &[Rule] = &[
         ..RULE
     },
     Rule {
-        patterns: &["Observed a panic: {detail}", r#""Observed a panic" {}panic={detail} "#, "apiserver panic'd", "http: panic serving", "http2: panic serving"],
+        patterns: &[
+            "Observed a panic: {detail}",
+            r#""Observed a panic" {}panic={detail} "#,
+            "apiserver panic'd",
+            "http: panic serving",
+            "http2: panic serving",
+        ],
         meaning: "A panic was caught. In a request handler it fails that request only.",
-        samples: &[("Observed a panic: runtime error: index out of range\ngoroutine 9 [running]:", ""), (r#""apiserver panic'd" method="GET" URI="/api""#, "")],
+        samples: &[
+            ("Observed a panic: runtime error: index out of range\ngoroutine 9 [running]:", ""),
+            (r#""apiserver panic'd" method="GET" URI="/api""#, ""),
+        ],
         advice: Some(&RECOVERED_PANIC),
         ..RULE
     },
     Rule {
-        patterns: &["Shutting down kubernetes service endpoint reconciler", "Stopped listening on {subject}", "[graceful-termination] shutdown event", "[graceful-termination] apiserver is exiting"],
+        patterns: &[
+            "Shutting down kubernetes service endpoint reconciler",
+            "Stopped listening on {subject}",
+            "[graceful-termination] shutdown event",
+            "[graceful-termination] apiserver is exiting",
+        ],
         meaning: "The server is shutting down in order. It does not log the signal or who sent it.",
-        samples: &[("Stopped listening on [::]:6443", "[::]:6443"), ("Shutting down kubernetes service endpoint reconciler", "")],
+        samples: &[
+            ("Stopped listening on [::]:6443", "[::]:6443"),
+            ("Shutting down kubernetes service endpoint reconciler", ""),
+        ],
         mark: Mark::Shutdown,
         ..RULE
     },
     Rule {
-        patterns: &[r#""Shutting down controller" name={subject}"#, "Shutting down {subject}", "quota evaluator worker shutdown"],
+        patterns: &[
+            r#""Shutting down controller" name={subject}"#,
+            "Shutting down {subject}",
+            "quota evaluator worker shutdown",
+        ],
         meaning: "A controller inside the server stops. A few do so when their start-up work is done.",
         samples: &[("Shutting down kubernetes-service-cidr-controller", "kubernetes-service-cidr-controller")],
         mark: Mark::Stopping,
@@ -78,17 +117,31 @@ pub(super) const RULES: &[Rule] = &[
         ..RULE
     },
     Rule {
-        patterns: &["Unable to remove endpoints from kubernetes service: {error}", "RemoveEndpoints() timed out", "Failed to shutdown server: {error}"],
+        patterns: &[
+            "Unable to remove endpoints from kubernetes service: {error}",
+            "RemoveEndpoints() timed out",
+            "Failed to shutdown server: {error}",
+        ],
         meaning: "A step of the shutdown failed.",
-        samples: &[("RemoveEndpoints() timed out", ""), ("Unable to remove endpoints from kubernetes service: context deadline exceeded", "")],
+        samples: &[
+            ("RemoveEndpoints() timed out", ""),
+            ("Unable to remove endpoints from kubernetes service: context deadline exceeded", ""),
+        ],
         advice: Some(&SHUTDOWN_TROUBLE),
         refine: Some(|_, error| !nothing_to_remove(error)),
         ..RULE
     },
     Rule {
-        patterns: &["Unable to remove endpoints from kubernetes service: {error}", "Unable to remove old endpoints from kubernetes service: {error}", "Error removing old endpoints from kubernetes service: {error}"],
+        patterns: &[
+            "Unable to remove endpoints from kubernetes service: {error}",
+            "Unable to remove old endpoints from kubernetes service: {error}",
+            "Error removing old endpoints from kubernetes service: {error}",
+        ],
         meaning: "The server tried to clear its address from the kubernetes Service, and there was nothing to do.",
-        samples: &[("Unable to remove old endpoints from kubernetes service: StorageError: key not found, Code: 1", "")],
+        samples: &[(
+            "Unable to remove old endpoints from kubernetes service: StorageError: key not found, Code: 1",
+            "",
+        )],
         advice: Some(&NOTHING_TO_REMOVE),
         refine: Some(|_, error| nothing_to_remove(error)),
         only_apiserver: true,
@@ -97,7 +150,10 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         patterns: &["Found stale data, removed previous endpoints on kubernetes service"],
         meaning: "The process before this one left its endpoint lease behind, so it did not stop cleanly.",
-        samples: &[("Found stale data, removed previous endpoints on kubernetes service, apiserver didn't exit successfully previously", "")],
+        samples: &[(
+            "Found stale data, removed previous endpoints on kubernetes service, apiserver didn't exit successfully previously",
+            "",
+        )],
         advice: Some(&STALE_LEASE),
         only_apiserver: true,
         ..RULE
@@ -118,7 +174,8 @@ fn nothing_to_remove(error: &str) -> bool {
 /// `cause` is the failure, `detail` the error, and `subject` the flag, file or port.
 pub(super) fn describe_exit<'a>(captured: &mut Captured<'a>, error: &'a str) -> bool {
     let error = words::first_line(error).trim_matches('"');
-    let word = |text: &'a str| text.split([' ', '"', '\\', '=', ',', ']']).next().unwrap_or_default().trim_end_matches(':');
+    let word =
+        |text: &'a str| text.split([' ', '"', '\\', '=', ',', ']']).next().unwrap_or_default().trim_end_matches(':');
     let cause = FAILURES.classify(error).name;
     let subject = match cause {
         "bad_flag" => error.split_once("--").map(|(_, flag)| word(flag)),
@@ -132,7 +189,8 @@ pub(super) fn describe_exit<'a>(captured: &mut Captured<'a>, error: &'a str) -> 
 
 /// Whether an exit is recognisably the apiserver's, with no record around it.
 pub(super) fn is_telling(exit: &Captured) -> bool {
-    matches!(exit.cause, "bad_flag" | "post_start_hook") || ["kubernetes", "create listener", "storage factory"].iter().any(|it| exit.detail.contains(it))
+    matches!(exit.cause, "bad_flag" | "post_start_hook")
+        || ["kubernetes", "create listener", "storage factory"].iter().any(|it| exit.detail.contains(it))
 }
 
 const MANIFEST: &str = "sudo grep -nF -e {subject} /etc/kubernetes/manifests/kube-apiserver.yaml ?? sudo cat /etc/kubernetes/manifests/kube-apiserver.yaml";
@@ -144,7 +202,21 @@ const KUBELET_LOG: &str = "sudo journalctl -u kubelet --no-pager | grep -iE 'api
 pub(crate) static FAILURES: Causes = Causes::new(&[
     Cause {
         name: "bad_flag",
-        needles: &["unknown flag", "unknown shorthand flag", "\" flag: ", "feature gate", "flag needs an argument", "bad flag syntax", "must be specified", "required flag", " is unknown", "unknown admission plugin", "does not take any arguments", "invalid value", "is not a valid mode"],
+        needles: &[
+            "unknown flag",
+            "unknown shorthand flag",
+            "\" flag: ",
+            "feature gate",
+            "flag needs an argument",
+            "bad flag syntax",
+            "must be specified",
+            "required flag",
+            " is unknown",
+            "unknown admission plugin",
+            "does not take any arguments",
+            "invalid value",
+            "is not a valid mode",
+        ],
         label: "it rejected the flag --{subject} ?? it rejected its flags",
         why: "The server printed: {detail}. A flag or feature gate is misspelt, or this version has removed it, as is common after an upgrade.",
         next_step: "On the control-plane node, correct or remove it in the static pod's manifest. The kubelet then restarts the server.",

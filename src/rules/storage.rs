@@ -20,7 +20,10 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         patterns: DIAL,
         meaning: "One of the server's many connections to etcd failed. It is logged for each attempt.",
-        samples: &[(r#"[core] grpc: addrConn.createTransport failed to connect to {Addr: "127.0.0.1:2379", }. Err: dial tcp 127.0.0.1:2379: connect: connection refused"#, "")],
+        samples: &[(
+            r#"[core] grpc: addrConn.createTransport failed to connect to {Addr: "127.0.0.1:2379", }. Err: dial tcp 127.0.0.1:2379: connect: connection refused"#,
+            "",
+        )],
         advice: Some(&UNREACHABLE),
         refine: Some(|it, error| {
             it.detail = address(error);
@@ -31,7 +34,10 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         patterns: DIAL,
         meaning: "The server dropped a connection to etcd that it no longer needed, before it was established.",
-        samples: &[(r#"[core] grpc: addrConn.createTransport failed to connect to {Addr: "127.0.0.1:2379", }. Err: dial tcp 127.0.0.1:2379: operation was canceled"#, "")],
+        samples: &[(
+            r#"[core] grpc: addrConn.createTransport failed to connect to {Addr: "127.0.0.1:2379", }. Err: dial tcp 127.0.0.1:2379: operation was canceled"#,
+            "",
+        )],
         advice: Some(&ABANDONED),
         refine: Some(|_, error| is_abandoned(error)),
         ..RULE
@@ -39,7 +45,10 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         patterns: DIAL,
         meaning: "A connection to a helper, such as a KMS plugin or a trace collector, failed.",
-        samples: &[(r#"grpc: addrConn.createTransport failed to connect to {/run/kms.sock  <nil> 0 <nil>}. Err: connect: no such file or directory"#, "/run/kms.sock")],
+        samples: &[(
+            r#"grpc: addrConn.createTransport failed to connect to {/run/kms.sock  <nil> 0 <nil>}. Err: connect: no such file or directory"#,
+            "/run/kms.sock",
+        )],
         advice: Some(&HELPER_UNREACHABLE),
         refine: Some(|it, error| {
             it.subject = address(error);
@@ -48,22 +57,51 @@ pub(super) const RULES: &[Rule] = &[
         ..RULE
     },
     Rule {
-        patterns: &["{}last connection error: {error}", "{}latest balancer error: connection error: {error}", "{}sql: database is closed", "{}code = Unavailable desc = error reading from server", "{}code = Unavailable desc = transport is closing", "{}code = Unavailable desc = connection error{error}", "{}malformed header: missing HTTP content-type", "{}etcdserver: no leader", "{}etcdserver: server stopped"],
+        patterns: &[
+            "{}last connection error: {error}",
+            "{}latest balancer error: connection error: {error}",
+            "{}sql: database is closed",
+            "{}code = Unavailable desc = error reading from server",
+            "{}code = Unavailable desc = transport is closing",
+            "{}code = Unavailable desc = connection error{error}",
+            "{}malformed header: missing HTTP content-type",
+            "{}etcdserver: no leader",
+            "{}etcdserver: server stopped",
+        ],
         meaning: "An operation failed because the datastore was gone, was stopping or had no leader.",
-        samples: &[("watch chan error: etcdserver: no leader", ""), (r#""retrying of unary invoker failed" error="rpc error: code = DeadlineExceeded desc = latest balancer error: last connection error: connection refused""#, "")],
+        samples: &[
+            ("watch chan error: etcdserver: no leader", ""),
+            (
+                r#""retrying of unary invoker failed" error="rpc error: code = DeadlineExceeded desc = latest balancer error: last connection error: connection refused""#,
+                "",
+            ),
+        ],
         advice: Some(&UNREACHABLE),
         refine: Some(|_, error| !error.contains("unix") || error.contains("kine") || error.contains("etcd")),
         ..RULE
     },
     Rule {
-        patterns: &["{}etcdserver: request timed out", "{}etcdserver: leader changed", "{}etcdserver: too many requests", "{}code = DeadlineExceeded desc = context deadline exceeded", "{}database is locked"],
+        patterns: &[
+            "{}etcdserver: request timed out",
+            "{}etcdserver: leader changed",
+            "{}etcdserver: too many requests",
+            "{}code = DeadlineExceeded desc = context deadline exceeded",
+            "{}database is locked",
+        ],
         meaning: "The datastore did not answer in time.",
-        samples: &[(r#"apiserver received an error that is not an metav1.Status: rpctypes.EtcdError{code:0xe, desc:"x"}: etcdserver: request timed out"#, "")],
+        samples: &[(
+            r#"apiserver received an error that is not an metav1.Status: rpctypes.EtcdError{code:0xe, desc:"x"}: etcdserver: request timed out"#,
+            "",
+        )],
         advice: Some(&SLOW),
         ..RULE
     },
     Rule {
-        patterns: &["{}etcdserver: mvcc: database space exceeded", "{}mvcc: database space exceeded", "{}database or disk is full"],
+        patterns: &[
+            "{}etcdserver: mvcc: database space exceeded",
+            "{}mvcc: database space exceeded",
+            "{}database or disk is full",
+        ],
         meaning: "The datastore has reached its quota and refuses writes.",
         samples: &[("unable to sync kubernetes service: etcdserver: mvcc: database space exceeded", "")],
         advice: Some(&FULL),
@@ -86,12 +124,19 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         patterns: &["{}unable to transform key {detail}: {error}", "{}failed to decrypt {error}"],
         meaning: "A stored object cannot be decrypted with the server's encryption configuration.",
-        samples: &[(r#"storage/cacher.go:/secrets: failed to list *core.Secret: unable to transform key "/registry/secrets/a/b": no matching prefix found"#, "")],
+        samples: &[(
+            r#"storage/cacher.go:/secrets: failed to list *core.Secret: unable to transform key "/registry/secrets/a/b": no matching prefix found"#,
+            "",
+        )],
         advice: Some(&UNDECRYPTABLE),
         ..RULE
     },
     Rule {
-        patterns: &["etcd: endpoint ({}) compact failed: {}", "watch chan error: {}", "retrying of unary invoker failed{error}"],
+        patterns: &[
+            "etcd: endpoint ({}) compact failed: {}",
+            "watch chan error: {}",
+            "retrying of unary invoker failed{error}",
+        ],
         meaning: "An operation on etcd failed.",
         samples: &[("etcd: endpoint ([https://127.0.0.1:2379]) compact failed: rpc error: code = Internal", "")],
         advice: Some(&FAILED),
@@ -102,7 +147,10 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         patterns: &["retrying of unary invoker failed{}code = Canceled"],
         meaning: "An operation on etcd was dropped because its request had ended.",
-        samples: &[(r#""retrying of unary invoker failed" error="rpc error: code = Canceled desc = context canceled""#, "")],
+        samples: &[(
+            r#""retrying of unary invoker failed" error="rpc error: code = Canceled desc = context canceled""#,
+            "",
+        )],
         advice: Some(&super::requests::CLIENT_GONE),
         carrier: true,
         ..RULE
@@ -116,7 +164,9 @@ fn address(error: &str) -> &str {
 }
 
 fn is_abandoned(error: &str) -> bool {
-    ["operation was canceled", "use of closed network connection", "context canceled"].iter().any(|it| error.contains(it))
+    ["operation was canceled", "use of closed network connection", "context canceled"]
+        .iter()
+        .any(|it| error.contains(it))
 }
 
 fn is_datastore(address: &str) -> bool {

@@ -38,7 +38,12 @@ fn shape(message: &str, out: &mut String) {
         if varies && key.is_empty() && out.ends_with(" *") {
             continue;
         }
-        out.extend([if out.is_empty() { "" } else { " " }, key, if key.is_empty() { "" } else { "=" }, if varies { "*" } else { value }]);
+        out.extend([
+            if out.is_empty() { "" } else { " " },
+            key,
+            if key.is_empty() { "" } else { "=" },
+            if varies { "*" } else { value },
+        ]);
     }
 }
 

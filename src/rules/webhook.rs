@@ -10,9 +10,15 @@ use crate::{record::values::Captured, words};
 
 pub(super) const RULES: &[Rule] = &[
     Rule {
-        patterns: &["Failed calling webhook, failing open {subject}: {error}", "Panic calling webhook, failing open {subject}: {error}"],
+        patterns: &[
+            "Failed calling webhook, failing open {subject}: {error}",
+            "Panic calling webhook, failing open {subject}: {error}",
+        ],
         meaning: "A call to an admission webhook failed. Its policy is Ignore, so the request went on without it.",
-        samples: &[(r#"Failed calling webhook, failing open a.example.com: failed calling webhook "a.example.com": failed to call webhook: Post "https://s.n.svc:443/m?timeout=10s": EOF"#, "a.example.com")],
+        samples: &[(
+            r#"Failed calling webhook, failing open a.example.com: failed calling webhook "a.example.com": failed to call webhook: Post "https://s.n.svc:443/m?timeout=10s": EOF"#,
+            "a.example.com",
+        )],
         mark: Mark::FailedOpen,
         advice: Some(&FAILED_OPEN),
         refine: Some(describe_call),
@@ -22,7 +28,10 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         patterns: &["failed calling webhook {subject}: {error}", "failed calling admission webhook {subject}: {error}"],
         meaning: "The second line for a call that failed open. Although it is an error, the request went on.",
-        samples: &[(r#"failed calling webhook "a.example.com": Post "https://s.n.svc:443/m?timeout=10s": context canceled"#, "a.example.com")],
+        samples: &[(
+            r#"failed calling webhook "a.example.com": Post "https://s.n.svc:443/m?timeout=10s": context canceled"#,
+            "a.example.com",
+        )],
         mark: Mark::FailedOpenAgain,
         advice: Some(&FAILED_OPEN),
         refine: Some(describe_call),
@@ -30,7 +39,10 @@ pub(super) const RULES: &[Rule] = &[
         ..RULE
     },
     Rule {
-        patterns: &["Context canceled when calling webhook {subject}", "Context Canceled when calling webhook {subject}"],
+        patterns: &[
+            "Context canceled when calling webhook {subject}",
+            "Context Canceled when calling webhook {subject}",
+        ],
         meaning: "The client went away during a webhook call. That is not the webhook's fault.",
         samples: &[("Context canceled when calling webhook a.example.com", "a.example.com")],
         mark: Mark::FailedOpen,
@@ -42,7 +54,10 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         patterns: &["Failed calling webhook, failing closed {subject}: {error}"],
         meaning: "A call to an admission webhook failed. Its policy is Fail, so the request was rejected.",
-        samples: &[(r#"Failed calling webhook, failing closed a.example.com: failed calling webhook "a.example.com": failed to call webhook: the server could not find the requested resource"#, "a.example.com")],
+        samples: &[(
+            r#"Failed calling webhook, failing closed a.example.com: failed calling webhook "a.example.com": failed to call webhook: the server could not find the requested resource"#,
+            "a.example.com",
+        )],
         mark: Mark::FailedClosed,
         advice: Some(&FAILED_CLOSED),
         refine: Some(describe_call),
@@ -50,9 +65,15 @@ pub(super) const RULES: &[Rule] = &[
         ..RULE
     },
     Rule {
-        patterns: &["{}Internal error occurred: failed calling webhook {subject}: {error}", "{}Internal error occurred: failed calling admission webhook {subject}: {error}"],
+        patterns: &[
+            "{}Internal error occurred: failed calling webhook {subject}: {error}",
+            "{}Internal error occurred: failed calling admission webhook {subject}: {error}",
+        ],
         meaning: "What a client such as kubectl is told when a webhook fails closed.",
-        samples: &[(r#"Error from server (InternalError): Internal error occurred: failed calling webhook "a.example.com": EOF"#, "a.example.com")],
+        samples: &[(
+            r#"Error from server (InternalError): Internal error occurred: failed calling webhook "a.example.com": EOF"#,
+            "a.example.com",
+        )],
         mark: Mark::FailedClosed,
         advice: Some(&FAILED_CLOSED),
         refine: Some(describe_call),
@@ -63,7 +84,10 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         patterns: &["rejected by webhook {subject}: {error}"],
         meaning: "A validating webhook answered, and said no. The webhook is healthy.",
-        samples: &[(r#"rejected by webhook "a.example.com": &errors.StatusError{ErrStatus:v1.Status{Message:"admission webhook \"a.example.com\" denied the request: no owner", Code:403}}"#, "a.example.com")],
+        samples: &[(
+            r#"rejected by webhook "a.example.com": &errors.StatusError{ErrStatus:v1.Status{Message:"admission webhook \"a.example.com\" denied the request: no owner", Code:403}}"#,
+            "a.example.com",
+        )],
         mark: Mark::Denied,
         advice: Some(&DENIED),
         only_apiserver: true,
@@ -72,7 +96,10 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         patterns: &["{}admission webhook {subject} denied the request"],
         meaning: "What a client such as kubectl is told when a webhook says no.",
-        samples: &[(r#"Error from server: admission webhook "a.example.com" denied the request: no owner"#, "a.example.com")],
+        samples: &[(
+            r#"Error from server: admission webhook "a.example.com" denied the request: no owner"#,
+            "a.example.com",
+        )],
         mark: Mark::Denied,
         advice: Some(&DENIED),
         form: Form::Headerless,
@@ -90,7 +117,10 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         patterns: &["Failed evaluating match conditions, failing closed {subject}: {detail}"],
         meaning: "A webhook's matchConditions could not be evaluated. The request was rejected with no call made.",
-        samples: &[("Failed evaluating match conditions, failing closed a.example.com: no such key: team", "a.example.com")],
+        samples: &[(
+            "Failed evaluating match conditions, failing closed a.example.com: no such key: team",
+            "a.example.com",
+        )],
         advice: Some(&BAD_CONDITION),
         only_apiserver: true,
         ..RULE
@@ -98,7 +128,10 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         patterns: &["{}conversion webhook for {subject}/{}, Kind={note} {error}"],
         meaning: "Objects could not be converted between two versions of a CRD. There is no failing open for this.",
-        samples: &[(r#"cacher (a.example.com): unexpected ListAndWatch error: failed to list example.com/v2, Kind=A: conversion webhook for example.com/v1, Kind=A failed: Post "https://s.n.svc:443/convert?timeout=30s": EOF; reinitializing..."#, "example.com")],
+        samples: &[(
+            r#"cacher (a.example.com): unexpected ListAndWatch error: failed to list example.com/v2, Kind=A: conversion webhook for example.com/v1, Kind=A failed: Post "https://s.n.svc:443/convert?timeout=30s": EOF; reinitializing..."#,
+            "example.com",
+        )],
         advice: Some(&CONVERSION_FAILED),
         refine: Some(describe_call),
         ..RULE
@@ -116,11 +149,14 @@ pub(super) const RULES: &[Rule] = &[
 pub(super) fn describe_call<'a>(captured: &mut Captured<'a>, error: &'a str) -> bool {
     let mut error = words::first_line(error);
     let bytes = error.as_bytes();
-    if let Some(slashes) = memchr::memchr_iter(b'/', bytes).find(|&at| at > 0 && bytes[at - 1] == b':' && bytes.get(at + 1) == Some(&b'/')) {
+    if let Some(slashes) =
+        memchr::memchr_iter(b'/', bytes).find(|&at| at > 0 && bytes[at - 1] == b':' && bytes.get(at + 1) == Some(&b'/'))
+    {
         let url = &error[slashes + 2..];
         let (url, after) = url.split_at(memchr::memchr(b' ', url.as_bytes()).unwrap_or(url.len()));
         if error[..slashes].trim_end_matches(|char| char != ' ').ends_with("ost ") {
-            let host = &url[..url.bytes().position(|byte| matches!(byte, b'/' | b'"' | b'\\' | b'?')).unwrap_or(url.len())];
+            let host =
+                &url[..url.bytes().position(|byte| matches!(byte, b'/' | b'"' | b'\\' | b'?')).unwrap_or(url.len())];
             (captured.detail, error) = (host.rsplit('@').next().unwrap_or(host), after);
         }
     }
@@ -148,7 +184,17 @@ const POD_LOG: &str = "kubectl -n {namespace} logs service/{service} --tail=100 
 pub(crate) static CALL: Causes = Causes::new(&[
     Cause {
         name: "http_error",
-        needles: &["an error on the server", "the server could not find the requested resource", "the server is currently unable", "the server rejected our request", "the server does not allow", "the server has asked for", "the server responded with", "the server has received too many", "the server was unable to return"],
+        needles: &[
+            "an error on the server",
+            "the server could not find the requested resource",
+            "the server is currently unable",
+            "the server rejected our request",
+            "the server does not allow",
+            "the server has asked for",
+            "the server responded with",
+            "the server has received too many",
+            "the server was unable to return",
+        ],
         label: "HTTP error",
         why: "The webhook answered with an HTTP error. A 404 means a wrong path in its configuration, and a 5xx a fault inside it.",
         next_step: "Find the webhook's configuration, check its path, and read its pods' log.",
@@ -156,7 +202,17 @@ pub(crate) static CALL: Causes = Causes::new(&[
     },
     Cause {
         name: "bad_response",
-        needles: &["invalid webhook response", "undecodable patch", "webhook response was absent", "expected response.uid", "expected webhook response of", "may not return response", "couldn't get version/kind", "json parse error", "returned invalid"],
+        needles: &[
+            "invalid webhook response",
+            "undecodable patch",
+            "webhook response was absent",
+            "expected response.uid",
+            "expected webhook response of",
+            "may not return response",
+            "couldn't get version/kind",
+            "json parse error",
+            "returned invalid",
+        ],
         label: "bad response",
         why: "The webhook answered, but not with a valid review. Another program may be behind that address, or the webhook is too old for this server.",
         next_step: "Find the webhook's configuration, check where it points, and read its pods' log.",
@@ -204,7 +260,12 @@ pub(crate) static CALL: Causes = Causes::new(&[
     },
     Cause {
         name: "x509_wrong_name",
-        needles: &["certificate is valid for", "not valid for any names", "legacy Common Name", "doesn't contain any IP SANs"],
+        needles: &[
+            "certificate is valid for",
+            "not valid for any names",
+            "legacy Common Name",
+            "doesn't contain any IP SANs",
+        ],
         label: "certificate for another name",
         why: "The webhook's serving certificate does not name {host}. ?? The webhook's serving certificate is for another name.",
         next_step: "Issue it again with that name among its subject alternative names.",
@@ -236,7 +297,14 @@ pub(crate) static CALL: Causes = Causes::new(&[
     },
     Cause {
         name: "timeout",
-        needles: &["deadline exceeded", "Client.Timeout", "handshake timeout", "i/o timeout", "timed out", "while waiting for connection"],
+        needles: &[
+            "deadline exceeded",
+            "Client.Timeout",
+            "handshake timeout",
+            "i/o timeout",
+            "timed out",
+            "while waiting for connection",
+        ],
         label: "timeout",
         why: "No answer came in time, so each such request waited for the whole timeout. Either a firewall or network policy drops packets from the control plane to the pod's port, or the webhook is overloaded.",
         next_step: "Find the pod's port, and check that the control plane may reach it. If the pod's log shows the calls arriving, it is slow instead.",
@@ -251,13 +319,25 @@ pub(crate) static CALL: Causes = Causes::new(&[
     },
     Cause {
         name: "connection_dropped",
-        needles: &["EOF", "connection reset", "connection lost", "broken pipe", "GOAWAY", "closed network connection", "stream error"],
+        needles: &[
+            "EOF",
+            "connection reset",
+            "connection lost",
+            "broken pipe",
+            "GOAWAY",
+            "closed network connection",
+            "stream error",
+        ],
         label: "connection dropped",
         why: "The connection closed during the call. The pod crashed or restarted, or a proxy cut it off.",
         next_step: "See whether its pods restart.",
         command: PODS,
     },
-    Cause { label: "another error", why: "The error is none that klogline knows. The first line has it in full.", ..CAUSE },
+    Cause {
+        label: "another error",
+        why: "The error is none that klogline knows. The first line has it in full.",
+        ..CAUSE
+    },
 ]);
 
 pub(crate) static FAILED_CLOSED: Advice = Advice {

@@ -87,7 +87,9 @@ pub(crate) fn pack(log: &Log, range: Option<(Time, Time)>, mut view: View, clean
     let held = (0..).zip(&log.entries.all).filter(|(_, entry)| part.holds(entry));
     match held.map(|(id, _)| log.text(id).len() + 1).sum() {
         0 => return Err(Refusal::new("The selected range holds no record.", "Select a wider one.")),
-        size if size > limits::SHARED_BYTES * 9 / 10 => return Err(too_large("Select a range on the timeline's ruler, and share only that.")),
+        size if size > limits::SHARED_BYTES * 9 / 10 => {
+            return Err(too_large("Select a range on the timeline's ruler, and share only that."));
+        }
         _ => {}
     }
     let extract = super::extract(log, part, clean);
@@ -95,7 +97,10 @@ pub(crate) fn pack(log: &Log, range: Option<(Time, Time)>, mut view: View, clean
     (view.search.text, view.filter.source) = (clean(&view.search.text), None);
     let head = Head { name: clean(&words::list(&log.notes.files, 2)), now: log.assumed_from, view };
 
-    let mut packed = ZlibEncoder::new(Vec::new(), if extract.text.len() < 8 << 20 { Compression::best() } else { Compression::fast() });
+    let mut packed = ZlibEncoder::new(
+        Vec::new(),
+        if extract.text.len() < 8 << 20 { Compression::best() } else { Compression::fast() },
+    );
     serde_json::to_writer(&mut packed, &head).map_err(std::io::Error::from)?;
     packed.write_all(b"\n").and_then(|()| packed.write_all(extract.text.as_bytes()))?;
     Ok(format!("{PREFIX}{VERSION}.{}", URL_SAFE_NO_PAD.encode(packed.finish()?)))
@@ -113,21 +118,33 @@ pub(crate) fn too_long_for(length: usize) -> impl Iterator<Item = &'static str> 
 /// The packed log in a link or a fragment, if it is one. Mail clients break long lines, so white space is ignored.
 pub(crate) fn find(text: &str) -> Option<&str> {
     let text = text.trim().trim_start_matches('<').trim_end_matches('>');
-    let packed = text.split_once('#').filter(|(page, _)| !page.contains(char::is_whitespace)).map_or(text, |(_, packed)| packed);
+    let packed =
+        text.split_once('#').filter(|(page, _)| !page.contains(char::is_whitespace)).map_or(text, |(_, packed)| packed);
     packed.strip_prefix(PREFIX).filter(|rest| rest.starts_with(|char: char| char.is_ascii_digit())).map(|_| packed)
 }
 
 pub(crate) fn open(link: &str) -> Result<(Log, View), Refusal> {
     use std::io::Read;
 
-    let cut_short = || Refusal::new("This link was cut short or changed on its way, as chat and mail programs do to long links.", "Ask the sender for a saved page, or for a link to a shorter range.");
+    let cut_short = || {
+        Refusal::new(
+            "This link was cut short or changed on its way, as chat and mail programs do to long links.",
+            "Ask the sender for a saved page, or for a link to a shorter range.",
+        )
+    };
     let (version, data) = find(link).and_then(|packed| packed[PREFIX.len()..].split_once('.')).ok_or_else(cut_short)?;
     if version.parse::<u32>().ok().is_none_or(|version| version > VERSION) {
-        return Err(Refusal::new("This link was made by a newer version of klogline.", "Reload the page, or open the link in an up-to-date copy."));
+        return Err(Refusal::new(
+            "This link was made by a newer version of klogline.",
+            "Reload the page, or open the link in an up-to-date copy.",
+        ));
     }
     let packed = URL_SAFE_NO_PAD.decode(data.split_ascii_whitespace().collect::<String>()).map_err(|_| cut_short())?;
     let mut unpacked = Vec::new();
-    flate2::bufread::ZlibDecoder::new(&packed[..]).take(limits::SHARED_BYTES as u64 + 1).read_to_end(&mut unpacked).map_err(|_| cut_short())?;
+    flate2::bufread::ZlibDecoder::new(&packed[..])
+        .take(limits::SHARED_BYTES as u64 + 1)
+        .read_to_end(&mut unpacked)
+        .map_err(|_| cut_short())?;
     if unpacked.len() > limits::SHARED_BYTES {
         return Err(too_large("Ask the sender for the log as a file."));
     }
@@ -140,7 +157,8 @@ pub(crate) fn open(link: &str) -> Result<(Log, View), Refusal> {
     let is_time = |time: &Time| (0..1 << 53).contains(time);
     let log = reader.finish_at(now.filter(is_time).unwrap_or_else(crate::now))?;
     let is_range = |(from, to): &(Time, Time)| is_time(from) && is_time(to) && from <= to;
-    (view.window, view.filter.range, view.filter.source) = (view.window.filter(is_range), view.filter.range.filter(is_range), None);
+    (view.window, view.filter.range, view.filter.source) =
+        (view.window.filter(is_range), view.filter.range.filter(is_range), None);
     view.selection = view.selection.filter(|selection| (selection.entry as usize) < log.entries.all.len());
     Ok((log, view))
 }
@@ -148,4 +166,75 @@ pub(crate) fn open(link: &str) -> Result<(Log, View), Refusal> {
 fn too_large(next_step: &str) -> Refusal {
     let limit = words::bytes(limits::SHARED_BYTES as u64);
     Refusal::new(format!("The log is too large: a link or a saved page unpacks to at most {limit}."), next_step)
+}
+
+#[cfg(all(test, not(target_arch = "wasm32")))]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing;
+
+    fn refusal(link: &str) -> String {
+        open(link).err().unwrap().cause
+    }
+
+    proptest! {
+        #![proptest_config(testing::seeded(24))]
+
+        #[test]
+        fn a_link_opens_to_the_same_log_and_view(which in 0..12usize, entry in 0..40u32, text in ".*", regex: bool, window in (0..1i64 << 50, 0..1i64 << 40), kept in 0.0..1.0) {
+            let log = testing::read(&testing::recordings()[which].1);
+            let selection = Some(Selection { entry: entry % log.entries.all.len() as u32, topic: Topic::Finding(text.clone()) });
+            let view = View { window: Some((window.0, window.0 + window.1)), selection, search: Search { text, regex }, ..View::default() };
+            let link = to_page("https://example.com/k/#old", &pack(&log, None, view.clone(), &str::to_owned).unwrap());
+            let (opened, same_view) = open(&link).unwrap();
+            prop_assert!(opened.to_json() == log.to_json());
+            prop_assert_eq!(same_view, view);
+
+            let data = link.find("#log.1.").unwrap() + 7;
+            prop_assert!(refusal(&link[..data + ((link.len() - data) as f64 * kept) as usize]).contains("cut short"));
+        }
+    }
+
+    #[test]
+    fn a_link_of_each_version_still_opens() {
+        let (log, view) = open(include_str!("../../tests/links/version-1.txt")).unwrap();
+        assert_eq!((log.records(), log.runs.all.len(), log.findings[0].id), (3, 1, "webhook_failed_closed"));
+        assert_eq!(
+            (view.search.text.as_str(), view.linear, view.filter.hidden, view.window),
+            ("closed", true, [true, false, false], Some((1776074400000000, 1776074409000000)))
+        );
+        assert_eq!(view.selection, Some(Selection { entry: 2, topic: Topic::Finding("webhook_failed_closed".into()) }));
+    }
+
+    #[test]
+    fn a_newer_or_an_oversized_link_has_its_own_message() {
+        assert!(refusal("#log.2.AAAA").contains("newer version"));
+        let mut bomb = ZlibEncoder::new(Vec::new(), Compression::fast());
+        std::io::copy(&mut std::io::Read::take(std::io::repeat(0), limits::SHARED_BYTES as u64 + 9), &mut bomb)
+            .unwrap();
+        assert!(
+            refusal(&format!("#log.1.{}", URL_SAFE_NO_PAD.encode(bomb.finish().unwrap()))).contains("at most 256 MiB")
+        );
+    }
+
+    #[test]
+    fn a_range_of_replicas_keeps_them_apart_and_finds_the_selection_again() {
+        let text = testing::recording("1.29.4-bootstrap");
+        let log = testing::read(
+            &text
+                .lines()
+                .flat_map(|line| ["a", "b"].map(|pod| format!("[pod/{pod}/kube-apiserver] {line}\n")))
+                .collect::<String>(),
+        );
+        let view = View { selection: Some(Selection { entry: 201, topic: Topic::Record }), ..View::default() };
+        let (opened, view) =
+            open(&pack(&log, Some((log.time(100), log.time(250))), view, &str::to_owned).unwrap()).unwrap();
+        let entry = view.selection.unwrap().entry;
+        assert_eq!(
+            (opened.runs.server_count(), opened.text(entry), opened.source_of(entry).name()),
+            (2, log.text(201), log.source_of(201).name())
+        );
+    }
 }

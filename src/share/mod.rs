@@ -52,9 +52,18 @@ pub(crate) fn extract(log: &Log, part: Part, clean: Clean) -> Extract {
         }
         // klog's own way to give a year, in place of a wrapper that gave it.
         let keeps_year = part.range.is_none() && source.dates.iter().any(|date| date.by_server);
-        if let Some(at) = entries.iter().find_map(|&id| log.own_time(id)).filter(|_| log.assumed_from.is_none() && !keeps_year) {
+        if let Some(at) =
+            entries.iter().find_map(|&id| log.own_time(id)).filter(|_| log.assumed_from.is_none() && !keeps_year)
+        {
             let date = time::civil(at);
-            let _ = writeln!(text, "Log file created at: {}/{:02}/{:02} {}", date.year(), date.month(), date.day(), time::clock(at, 0));
+            let _ = writeln!(
+                text,
+                "Log file created at: {}/{:02}/{:02} {}",
+                date.year(),
+                date.month(),
+                date.day(),
+                time::clock(at, 0)
+            );
         }
         for &id in entries {
             let line = clean(log.text(id));

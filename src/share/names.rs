@@ -20,17 +20,35 @@ const CONTEXTS: [(Kind, &str); 18] = [
     (Kind::Token, r"://([^/@ Q]+)@"),
     (Kind::Token, r"(eyJ[\w-]{5,}\.[\w-]{5,}(?:\.[\w-]*)?)"),
     (Kind::Token, r"(?:[Bb]earer |Authorization: Basic )([\w.~+/:=-]*[0-9A-Z._-][\w.~+/:=-]{5,})"),
-    (Kind::Token, r"(?i:token|password|passwd|secret|api[_-]?key|access[_-]?key|signature|sig)(?:=Q?|Q: ?Q)([^ &,;Q\n]{4,})"),
-    (Kind::Token, r"\b([a-z0-9]{6}\.[a-z0-9]{16}|(?:gh[pousr]_|glpat-|xox[abp]-|sha256~|k8s-aws-v1\.)[\w-]{12,}|A[KS]IA[A-Z0-9]{16})\b"),
+    (
+        Kind::Token,
+        r"(?i:token|password|passwd|secret|api[_-]?key|access[_-]?key|signature|sig)(?:=Q?|Q: ?Q)([^ &,;Q\n]{4,})",
+    ),
+    (
+        Kind::Token,
+        r"\b([a-z0-9]{6}\.[a-z0-9]{16}|(?:gh[pousr]_|glpat-|xox[abp]-|sha256~|k8s-aws-v1\.)[\w-]{12,}|A[KS]IA[A-Z0-9]{16})\b",
+    ),
     (Kind::Email, r"([A-Za-z0-9][\w.+-]*(?:@|%40)[A-Za-z][A-Za-z0-9-]*(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,})\b"),
-    (Kind::Node, r"(?:/(?:nodes|minions|csinodes|ciliumnodes)/|kube-node-lease/(?:leases/)?|system:node:|nodeName(?:=|%3D))([A-Za-z0-9][\w.-]*)"),
+    (
+        Kind::Node,
+        r"(?:/(?:nodes|minions|csinodes|ciliumnodes)/|kube-node-lease/(?:leases/)?|system:node:|nodeName(?:=|%3D))([A-Za-z0-9][\w.-]*)",
+    ),
     (Kind::Node, r"\b(?:[Nn]odes?|[Nn]odeName|[Hh]ostname)(?: |=|Q?: ?)Q([A-Za-z0-9][\w.-]*)"),
-    (Kind::Node, r"(?:pods?/|kube-system/|pods? Q)(?:kube-apiserver|kube-controller-manager|kube-scheduler|etcd)-([a-z0-9][a-z0-9.-]*)"),
+    (
+        Kind::Node,
+        r"(?:pods?/|kube-system/|pods? Q)(?:kube-apiserver|kube-controller-manager|kube-scheduler|etcd)-([a-z0-9][a-z0-9.-]*)",
+    ),
     (Kind::Host, r"\b((?:ip|ec2)-\d{1,3}-\d{1,3}-\d{1,3}-\d{1,3}(?:\.[a-z][\w.-]*)?)"),
     (Kind::Host, r"(?:https?|wss?|tcp|grpc|endpoints://\w+)://?(?:[^/@ Q]+@)?([A-Za-z0-9][\w.-]*)"),
-    (Kind::Host, r"(?:\blookup |\bdial tcp |Running on machine: |(?:Addr|ServerName|\b[Hh]ost)(?:=|Q?: ?)Q|-(?:hostname|host)=Q?|connect to \{|etcd-endpoints://\w+/)([A-Za-z][\w.-]*)"),
+    (
+        Kind::Host,
+        r"(?:\blookup |\bdial tcp |Running on machine: |(?:Addr|ServerName|\b[Hh]ost)(?:=|Q?: ?)Q|-(?:hostname|host)=Q?|connect to \{|etcd-endpoints://\w+/)([A-Za-z][\w.-]*)",
+    ),
     (Kind::Host, r"(?:is valid for |wanted to match |validServingFor=\[)((?:[\w*.:-]+, ?)*(?:not )?[\w*.:-]+)"),
-    (Kind::Host, r"\b([A-Za-z0-9][A-Za-z0-9-]*(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}):(?:443|2379|2380|6443|8443|9443|10250)\b"),
+    (
+        Kind::Host,
+        r"\b([A-Za-z0-9][A-Za-z0-9-]*(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}):(?:443|2379|2380|6443|8443|9443|10250)\b",
+    ),
     (Kind::User, r"\b(?:[Uu]ser|[Uu]ser[Nn]ame|[Ii]mpersonate[\w-]*)(?: |=|Q?: ?)Q([^Q\n]+)"),
     (Kind::User, r"\b[Uu]ser(?:[Nn]ame)?[=:]([A-Za-z0-9][\w.:@/-]*)"),
     (Kind::User, r"(?:\bCN=|DefaultInfo\{Name:Q)([^,Q\n)\]]*[^,Q\n)\] ])"),
@@ -38,7 +56,10 @@ const CONTEXTS: [(Kind, &str); 18] = [
 ];
 
 /// Runs of the characters of an address. The standard library then decides whether one is.
-const ADDRESS: &str = r"((?:[0-9A-Fa-f]{0,4}(?::|%3A)){2,7}(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9A-Fa-f]{0,4})|\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3})";
+const ADDRESSES: [(Kind, &str); 2] = [
+    (Kind::Address, r"(\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3})"),
+    (Kind::Address, r"((?:[0-9A-Fa-f]{0,4}(?::|%3A)){2,9}(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9A-Fa-f]{0,4}))"),
+];
 
 static PATTERNS: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
     let compile = |(kind, pattern): (Kind, &str)| {
@@ -55,21 +76,42 @@ static PATTERNS: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
             }
         };
         let pattern: String = pattern.chars().map(expand).collect();
-        let ascii = pattern.replace(r"\w", "[0-9A-Za-z_]").replace(r"\d", "[0-9]").replace(r"\b", r"(?-u:\b)").replace("(?i:", "(?i-u:");
+        let ascii = pattern
+            .replace(r"\w", "[0-9A-Za-z_]")
+            .replace(r"\d", "[0-9]")
+            .replace(r"\b", r"(?-u:\b)")
+            .replace("(?i:", "(?i-u:");
         (kind, Regex::new(&ascii).expect("a valid pattern"))
     };
-    CONTEXTS.into_iter().chain([(Kind::Address, ADDRESS)]).map(compile).collect()
+    CONTEXTS.into_iter().chain(ADDRESSES).map(compile).collect()
 });
 
 /// Every name that its surroundings give away, with its offset.
-pub(super) fn find(text: &str) -> impl Iterator<Item = (usize, &str, Kind)> {
+pub(super) fn find<'a>(text: &'a str) -> impl Iterator<Item = (usize, &'a str, Kind)> {
     PATTERNS.iter().flat_map(move |(kind, pattern)| {
         let groups = pattern.captures_iter(text).filter_map(|found| found.get(1));
         groups.flat_map(move |group| {
             // A certificate lists several names.
             let separators: &[char] = if *kind == Kind::Host { &[',', ' '] } else { &[] };
-            let names = group.as_str().split(separators).map(|name| if *kind == Kind::Address { name } else { name.trim_start_matches("*.").trim_end_matches(['.', '-', ':']) });
-            names.filter(|name| !name.is_empty() && *name != "not").map(move |name| (name.as_ptr().addr() - text.as_ptr().addr(), name, *kind))
+            let trim = move |name: &'a str| match kind {
+                Kind::Address => address(&text[..group.start()], name),
+                _ => name.trim_start_matches("*.").trim_end_matches(['.', '-', ':']),
+            };
+            let names = group.as_str().split(separators).map(trim).filter(|name| !name.is_empty() && *name != "not");
+            names.map(move |name| (name.as_ptr().addr() - text.as_ptr().addr(), name, *kind))
         })
     })
+}
+
+/// The address in a run of its characters. `client:::1` has the end of a key before it, and an error a colon or a
+/// port after it. `v1.2.3.4` is a version.
+fn address<'a>(before: &str, run: &'a str) -> &'a str {
+    if !run.contains([':', '%']) {
+        return if before.ends_with(|char: char| char == 'v' || char.is_ascii_digit()) { "" } else { run };
+    }
+    let has_key =
+        before.ends_with(|char: char| char.is_ascii_alphanumeric()) || run.starts_with(':') && !run.starts_with("::");
+    let run = if has_key { run.split_once(':').map_or(run, |(_, address)| address) } else { run };
+    let mut shorter = std::iter::successors(Some(run), |run| run.rsplit_once(':').map(|(address, _)| address)).take(3);
+    shorter.find(|run| run.replace("%3A", ":").parse::<std::net::Ipv6Addr>().is_ok()).unwrap_or_default()
 }

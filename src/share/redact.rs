@@ -14,7 +14,7 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::names::{self, Kind};
-use crate::{Log, rules};
+use crate::{Log, rules, sort::SortByNumber};
 
 pub(crate) const NOT_COVERED: &str = "Names of API groups, webhooks, Services, namespaces and other objects stay, as do file paths, \
     user agents and the text of errors. A name is found only where the log shows what it is. Read the result before you publish it.";
@@ -37,12 +37,23 @@ struct Aliases {
 
 impl Redactor {
     pub fn new(log: &Log, part: super::Part, words: &[String]) -> Self {
-        let finder = |names: &[&str]| AhoCorasick::builder().ascii_case_insensitive(true).match_kind(MatchKind::LeftmostLongest).build(names).ok();
+        let finder = |names: &[&str]| {
+            AhoCorasick::builder().ascii_case_insensitive(true).match_kind(MatchKind::LeftmostLongest).build(names).ok()
+        };
         let services = log.services.iter().map(|&id| log.entries.captured(log.entries.get(id)).subject);
-        let services = services.chain(log.webhooks.iter().filter_map(|hook| hook.service.as_deref())).flat_map(|name| name.split('/'));
-        let kept = services.chain(log.groups.iter().map(|it| it.name.as_str())).chain(log.webhooks.iter().map(|it| it.name.as_str()));
+        let services = services
+            .chain(log.webhooks.iter().filter_map(|hook| hook.service.as_deref()))
+            .flat_map(|name| name.split('/'));
+        let kept = services
+            .chain(log.groups.iter().map(|it| it.name.as_str()))
+            .chain(log.webhooks.iter().map(|it| it.name.as_str()));
         let words: Vec<_> = words.iter().map(|word| word.trim()).filter(|word| !word.is_empty()).collect();
-        let redactor = Self { aliases: RefCell::default(), kept: kept.map(str::to_ascii_lowercase).collect(), learned: None, words: finder(&words) };
+        let redactor = Self {
+            aliases: RefCell::default(),
+            kept: kept.map(str::to_ascii_lowercase).collect(),
+            learned: None,
+            words: finder(&words),
+        };
 
         for source in log.entries.sources.iter().filter(|source| source.has_entries) {
             redactor.alias(source.label.strip_prefix("kube-apiserver-").unwrap_or(&source.label), Kind::Node);
@@ -53,28 +64,44 @@ impl Redactor {
             }
         }
         // A host is also known by the first label of its name.
-        let short = |(name, (_, kind)): (&String, &(String, Kind))| name.split_once('.').filter(|_| *kind == Kind::Node).map(|it| it.0.to_owned());
+        let short = |(name, (_, kind)): (&String, &(String, Kind))| {
+            name.split_once('.').filter(|_| *kind == Kind::Node).map(|it| it.0.to_owned())
+        };
         let short: Vec<_> = redactor.aliases.borrow().all.iter().filter_map(short).collect();
         short.iter().for_each(|name| drop(redactor.alias(name, Kind::Node)));
 
-        let vocabulary = rules::all().flat_map(|(_, rule)| rule.patterns.iter().chain(rule.samples.iter().map(|sample| &sample.0)));
+        let vocabulary =
+            rules::all().flat_map(|(_, rule)| rule.patterns.iter().chain(rule.samples.iter().map(|sample| &sample.0)));
         let vocabulary = vocabulary.flat_map(|text| text.split(|char: char| !char.is_ascii_alphanumeric()));
-        let vocabulary: HashSet<_> = vocabulary.chain(["control", "plane", "worker", "admin", "default", "manager", "scheduler", "kubelet"]).map(str::to_ascii_lowercase).collect();
-        let is_distinctive = |name: &str| name.len() >= 3 && !vocabulary.contains(name) && !name.bytes().all(|byte| byte.is_ascii_digit()) && !redactor.kept.contains(name);
+        let vocabulary: HashSet<_> = vocabulary
+            .chain(["control", "plane", "worker", "admin", "default", "manager", "scheduler", "kubelet"])
+            .map(str::to_ascii_lowercase)
+            .collect();
+        let is_distinctive = |name: &str| {
+            name.len() >= 3
+                && !vocabulary.contains(name)
+                && !name.bytes().all(|byte| byte.is_ascii_digit())
+                && !redactor.kept.contains(name)
+        };
         let aliases = redactor.aliases.borrow();
-        let (names, kinds): (Vec<_>, _) = aliases.all.iter().filter(|(name, it)| it.1 != Kind::Address && is_distinctive(name)).map(|(name, it)| (name.as_str(), it.1)).unzip();
+        let (names, kinds): (Vec<_>, _) = aliases
+            .all
+            .iter()
+            .filter(|(name, it)| it.1 != Kind::Address && is_distinctive(name))
+            .map(|(name, it)| (name.as_str(), it.1))
+            .unzip();
         let learned = finder(&names).map(|finder| (finder, kinds));
         drop(aliases);
         Self { learned, ..redactor }
     }
 
     pub fn redact(&self, text: &str) -> String {
-        let mut spans: Vec<_> = names::find(text).filter(|&(at, name, kind)| kind != Kind::Address || is_whole_address(text, at, name)).collect();
+        let mut spans: Vec<_> = names::find(text).collect();
         if let Some((finder, kinds)) = &self.learned {
             let hits = finder.find_iter(text).filter(|hit| self.stands_alone(text, hit.start(), hit.end()));
             spans.extend(hits.map(|hit| (hit.start(), &text[hit.range()], kinds[hit.pattern().as_usize()])));
         }
-        spans.sort_by_key(|&(at, name, _)| (at, std::cmp::Reverse(name.len())));
+        spans.sort_by_number(|&(at, name, _)| ((at as i64) << 32) - name.len() as i64);
         let redacted = self.replace(text, spans);
         let words = self.words.iter().flat_map(|words| words.find_iter(&redacted));
         self.replace(&redacted, words.map(|hit| (hit.start(), &redacted[hit.range()], Kind::Word)).collect())
@@ -99,7 +126,8 @@ impl Redactor {
     /// It is no part of a longer word, nor of a name that stays.
     fn stands_alone(&self, text: &str, start: usize, end: usize) -> bool {
         let is_in_name = |char: char| char.is_ascii_alphanumeric() || char == '-' || char == '.';
-        let whole = &text[text[..start].trim_end_matches(is_in_name).len()..text.len() - text[end..].trim_start_matches(is_in_name).len()];
+        let whole = &text[text[..start].trim_end_matches(is_in_name).len()
+            ..text.len() - text[end..].trim_start_matches(is_in_name).len()];
         let is_in_word = |char: char| char.is_ascii_alphanumeric();
         let follows_escape = ["\\n", "\\t", "%3D", "%2F", "%3A"].iter().any(|escape| text[..start].ends_with(escape));
         let is_kept = self.kept.contains(&whole.to_ascii_lowercase()) || is_service(whole) || whole.ends_with(".go");
@@ -113,9 +141,19 @@ impl Redactor {
             (Some(address), _) if address.is_loopback() || address.is_unspecified() => return None,
             (Some(address), _) => (address.to_string(), Kind::Address),
             (None, Kind::Address) => return None,
-            (None, Kind::Host) if is_service(name) || ["localhost", "kubernetes", "kubernetes.default", "Addr"].contains(&name) => return None,
-            (None, Kind::User) if name.starts_with("system:") || name.starts_with("kubernetes") || name.starts_with("kube-") => return None,
-            (None, Kind::Token) if name.starts_with(['<', '[']) || ["true", "false", "null"].contains(&name) => return None,
+            (None, Kind::Host)
+                if is_service(name) || ["localhost", "kubernetes", "kubernetes.default", "Addr"].contains(&name) =>
+            {
+                return None;
+            }
+            (None, Kind::User)
+                if name.starts_with("system:") || name.starts_with("kubernetes") || name.starts_with("kube-") =>
+            {
+                return None;
+            }
+            (None, Kind::Token) if name.starts_with(['<', '[']) || ["true", "false", "null"].contains(&name) => {
+                return None;
+            }
             _ if name.is_empty() => return None,
             _ => (name.to_ascii_lowercase().replace("%40", "@"), kind),
         };
@@ -125,7 +163,9 @@ impl Redactor {
             *count += 1;
             // Addresses come from the ranges that are reserved, and so belong to nobody.
             let alias = match (kind, address) {
-                (_, Some(IpAddr::V4(_))) => Ipv4Addr::from_bits(Ipv4Addr::new(240, 0, 0, 0).to_bits() + *count).to_string(),
+                (_, Some(IpAddr::V4(_))) => {
+                    Ipv4Addr::from_bits(Ipv4Addr::new(240, 0, 0, 0).to_bits() + *count).to_string()
+                }
                 (_, Some(IpAddr::V6(_))) => Ipv6Addr::from_bits((0x3fff << 112) + u128::from(*count)).to_string(),
                 (Kind::Node, _) => format!("node{count}.redacted"),
                 (Kind::Host, _) => format!("host{count}.redacted"),
@@ -142,11 +182,4 @@ impl Redactor {
 
 fn is_service(host: &str) -> bool {
     host.ends_with(".svc") || host.ends_with(".svc.cluster.local")
-}
-
-/// `v1.2.3.4` is a version, and `client:::1` has a key before its address.
-fn is_whole_address(text: &str, at: usize, address: &str) -> bool {
-    let (before, after) = (&text[..at], &text[at + address.len()..]);
-    let goes_on = after.starts_with(|char: char| char.is_ascii_digit()) || address.contains(':') && after.starts_with(char::is_alphabetic);
-    !before.ends_with(|char: char| char.is_ascii_digit() || char == 'v') && !goes_on
 }

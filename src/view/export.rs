@@ -66,19 +66,29 @@ pub(crate) fn preview(log: &Log, options: Options) -> Preview {
     let is_partial = bytes > PREVIEW_BYTES;
     if is_partial {
         let sample = &looked_at[..looked_at.len().min(5_000)];
-        part.range = Some(sample.first().zip(sample.last()).map_or((0, 0), |(&first, &last)| (log.time(first), log.time(last))));
+        part.range =
+            Some(sample.first().zip(sample.last()).map_or((0, 0), |(&first, &last)| (log.time(first), log.time(last))));
     }
     let redactor = options.redact.then(|| Redactor::new(log, part, &options.words));
     let clean = |text: &str| redactor.as_ref().map_or_else(|| text.into(), |redactor| redactor.redact(text));
     let packed = match is_partial {
-        true => Err(format!("This log is over {}, which is far too long for a link.", words::bytes(PREVIEW_BYTES as u64))),
+        true => {
+            Err(format!("This log is over {}, which is far too long for a link.", words::bytes(PREVIEW_BYTES as u64)))
+        }
         false => link::pack(log, options.range, options.view, &clean).map_err(|refusal| refusal.to_string()),
     };
-    let changed = looked_at.iter().take(5_000).map(|&id| (log.text(id), clean(log.text(id)))).filter(|(before, after)| before != after);
+    let changed = looked_at
+        .iter()
+        .take(5_000)
+        .map(|&id| (log.text(id), clean(log.text(id))))
+        .filter(|(before, after)| before != after);
     let shown = |text: &str| words::printable(&words::shorten(text, 400));
     let examples = changed.take(MOST_EXAMPLES).map(|(before, after)| (shown(before), shown(&after))).collect();
     let replacements = redactor.as_ref().map_or(Vec::new(), Redactor::replacements);
-    let listed = replacements.iter().take(MOST_REPLACEMENTS).map(|(value, alias)| (words::shorten(value, 80).into(), alias.clone()));
+    let listed = replacements
+        .iter()
+        .take(MOST_REPLACEMENTS)
+        .map(|(value, alias)| (words::shorten(value, 80).into(), alias.clone()));
     Preview { packed, replacement_count: replacements.len(), replacements: listed.collect(), examples, is_partial }
 }
 

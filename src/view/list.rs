@@ -84,7 +84,10 @@ impl Listed<'_> {
     pub fn get(&self, position: u32) -> Option<EntryId> {
         let position = position as usize;
         let past = position.checked_sub(self.before.len());
-        past.map_or_else(|| Some(self.before[position]), |past| self.pinned.clone().nth(past).or_else(|| self.after.get(past - self.pinned.len()).copied()))
+        past.map_or_else(
+            || Some(self.before[position]),
+            |past| self.pinned.clone().nth(past).or_else(|| self.after.get(past - self.pinned.len()).copied()),
+        )
     }
 
     /// How many are listed before the entry.
@@ -102,9 +105,12 @@ impl List {
             self.made_for = key;
         }
         let count = log.entries.all.len() as EntryId;
-        let Some(passing) = self.passing.as_deref() else { return Listed { before: &[], pinned: 0..count, after: &[], all_passing: None } };
+        let Some(passing) = self.passing.as_deref() else {
+            return Listed { before: &[], pinned: 0..count, after: &[], all_passing: None };
+        };
         let pinned = listing.pinned.start.min(count)..listing.pinned.end.min(count);
-        let (before, after) = (passing.partition_point(|&it| it < pinned.start), passing.partition_point(|&it| it < pinned.end));
+        let (before, after) =
+            (passing.partition_point(|&it| it < pinned.start), passing.partition_point(|&it| it < pinned.end));
         Listed { before: &passing[..before], pinned, after: &passing[after..], all_passing: Some(passing) }
     }
 
@@ -122,7 +128,13 @@ impl List {
                 && filter.range.is_none_or(|(from, to)| (from..=to).contains(&entry.time))
                 && filter.source.is_none_or(|source| source == entry.source)
                 && !(filter.hide_routine && is_routine(log, entry, level))
-                && lane.is_none_or(|lane| if lane == Lane::Findings { level.is_some_and(|it| it != Level::Routine) } else { lane == lane_of(log, entry) })
+                && lane.is_none_or(|lane| {
+                    if lane == Lane::Findings {
+                        level.is_some_and(|it| it != Level::Routine)
+                    } else {
+                        lane == lane_of(log, entry)
+                    }
+                })
         };
         if filter.only_hits && searcher.is_active() {
             return searcher.hits.iter().copied().filter(passes).collect();
@@ -135,26 +147,41 @@ impl List {
         let (start, is_merged) = (log.span.map_or(0, |span| span.0), log.has_several_sources());
         let line = |id: EntryId| {
             let (entry, shown) = (log.entries.get(id), Shown::of(log, id));
-            let elapsed = |at: time::Time| format!("+{}.{:03}", (at - start) / time::SECOND, (at - start) % time::SECOND / time::MILLISECOND);
+            let elapsed = |at: time::Time| {
+                format!("+{}.{:03}", (at - start) / time::SECOND, (at - start) % time::SECOND / time::MILLISECOND)
+            };
             Line {
                 entry: id,
                 number: log.number(id).0,
                 clock: entry.own_time().map(|at| time::clock(at, 6)).unwrap_or_default(),
                 elapsed: entry.own_time().map(elapsed).unwrap_or_default(),
                 severity: entry.is(Entry::TIMED).then(|| entry.severity()),
-                source: if is_merged { log.source_of(id).name().rsplit('/').next().unwrap_or_default().into() } else { String::new() },
+                source: if is_merged {
+                    log.source_of(id).name().rsplit('/').next().unwrap_or_default().into()
+                } else {
+                    String::new()
+                },
                 location: shown.location.into_owned(),
                 pieces: searcher.highlight(&words::shorten(&shown.message, SHOWN_BYTES)),
-                is_faint: entry.is(Entry::LOOSE) || listed.all_passing.is_some_and(|passing| passing.binary_search(&id).is_err()),
+                is_faint: entry.is(Entry::LOOSE)
+                    || listed.all_passing.is_some_and(|passing| passing.binary_search(&id).is_err()),
             }
         };
-        Page { total: listed.len(), first: query.positions.start, lines: query.positions.clone().map_while(|it| listed.get(it)).map(line).collect() }
+        Page {
+            total: listed.len(),
+            first: query.positions.start,
+            lines: query.positions.clone().map_while(|it| listed.get(it)).map(line).collect(),
+        }
     }
 }
 
 fn is_built_in(log: &Log, entry: &Entry) -> bool {
     let subject = log.entries.captured(entry).subject;
-    crate::analysis::products::is_built_in(if entry.mark() == Mark::Group { subject } else { subject.split_once('.').unwrap_or_default().1 })
+    crate::analysis::products::is_built_in(if entry.mark() == Mark::Group {
+        subject
+    } else {
+        subject.split_once('.').unwrap_or_default().1
+    })
 }
 
 fn lane_of(log: &Log, entry: &Entry) -> Lane {
@@ -170,7 +197,10 @@ fn lane_of(log: &Log, entry: &Entry) -> Lane {
 
 /// Known, and neither part of a fault nor a turn in the story.
 fn is_routine(log: &Log, entry: &Entry, level: Option<Level>) -> bool {
-    let is_turn = || matches!(entry.mark(), Mark::Version | Mark::Serving | Mark::Shutdown | Mark::Gap) || !matches!(lane_of(log, entry), Lane::Phases | Lane::Records);
+    let is_turn = || {
+        matches!(entry.mark(), Mark::Version | Mark::Serving | Mark::Shutdown | Mark::Gap)
+            || !matches!(lane_of(log, entry), Lane::Phases | Lane::Records)
+    };
     level.map_or_else(|| entry.rule().is_some() && !is_turn(), |level| level == Level::Routine)
 }
 
@@ -189,6 +219,9 @@ mod tests {
         assert_eq!(count as usize, log.severity[2]);
 
         let listed = list.listed(&log, &searcher, &Listing { filter, pinned: first - 2..first + 1, search_epoch: 0 });
-        assert_eq!((listed.len(), listed.get(0), listed.position(first), listed.get(count + 2)), (count + 2, Some(first - 2), 2, None));
+        assert_eq!(
+            (listed.len(), listed.get(0), listed.position(first), listed.get(count + 2)),
+            (count + 2, Some(first - 2), 2, None)
+        );
     }
 }

@@ -69,7 +69,11 @@ pub(crate) fn of(log: &Log, lanes: &Lanes, view: View) -> Overview {
         let selection = card.entry.map(|entry| match index {
             0 => Selection { entry, topic: Topic::Run },
             1 => Selection { entry, topic: Topic::Product },
-            2 => log.findings.iter().find(|it| it.entries.binary_search(&entry).is_ok()).map_or(Selection { entry, topic: Topic::Record }, Finding::selection),
+            2 => log
+                .findings
+                .iter()
+                .find(|it| it.entries.binary_search(&entry).is_ok())
+                .map_or(Selection { entry, topic: Topic::Record }, Finding::selection),
             _ => Selection { entry, topic: Topic::Record },
         });
         (card.title.into(), card.text, selection)
@@ -77,11 +81,28 @@ pub(crate) fn of(log: &Log, lanes: &Lanes, view: View) -> Overview {
     let item = |finding: &Finding| {
         let when = log.own_time(finding.first()).map(|at| format!(" · {}", time::clock(at, 0))).unwrap_or_default();
         let note = format!("{}{when}", words::count(finding.count, finding.unit));
-        Item { title: finding.title.clone(), level: finding.level, note, is_effect: finding.caused_by.is_some(), selection: finding.selection() }
+        Item {
+            title: finding.title.clone(),
+            level: finding.level,
+            note,
+            is_effect: finding.caused_by.is_some(),
+            selection: finding.selection(),
+        }
     };
-    let roots = |is_fault: bool| log.findings.iter().enumerate().filter(move |(_, it)| it.caused_by.is_none() && (it.level != Level::Routine) == is_fault);
-    let with_effects = |(index, root)| [root].into_iter().chain(log.findings.iter().filter(move |it| it.caused_by == Some(index)));
-    let findings: Vec<_> = roots(true).flat_map(with_effects).take(MOST_FINDINGS).chain(roots(false).map(|it| it.1).take(MOST_FINDINGS)).map(item).collect();
+    let roots = |is_fault: bool| {
+        log.findings
+            .iter()
+            .enumerate()
+            .filter(move |(_, it)| it.caused_by.is_none() && (it.level != Level::Routine) == is_fault)
+    };
+    let with_effects =
+        |(index, root)| [root].into_iter().chain(log.findings.iter().filter(move |it| it.caused_by == Some(index)));
+    let findings: Vec<_> = roots(true)
+        .flat_map(with_effects)
+        .take(MOST_FINDINGS)
+        .chain(roots(false).map(|it| it.1).take(MOST_FINDINGS))
+        .map(item)
+        .collect();
 
     let sources = (0..).zip(&log.entries.sources).filter(|(_, source)| source.has_entries && log.has_several_sources());
     let [info, warnings, errors, fatal] = log.severity;
@@ -95,12 +116,24 @@ pub(crate) fn of(log: &Log, lanes: &Lanes, view: View) -> Overview {
         findings,
         blind_spots: log.blind_spots.iter().map(|spot| spot.sentence().into()).collect(),
         notes: [log.describe_coverage()].into_iter().chain(log.notes.sentences().into_iter().take(200)).collect(),
-        warnings: log.notes.unreadable.iter().take(3).map(|refusal| words::printable(&format!("Not read: {}", refusal.cause))).collect(),
+        warnings: log
+            .notes
+            .unreadable
+            .iter()
+            .take(3)
+            .map(|refusal| words::printable(&format!("Not read: {}", refusal.cause)))
+            .collect(),
         labels: lanes.rows.iter().map(|row| row.label.clone()).collect(),
         scale: lanes.scale.clone(),
         start: log.span.map(|span| span.0),
-        events: log.events().into_iter().take(MOST_EVENTS).map(|(id, text)| format!("{} {}", time::clock(log.time(id), 0), words::printable(&text))).collect(),
-        is_brief: log.span.is_none() || log.entries.all.len() < BRIEF_ENTRIES && log.runs.all.iter().all(|run: &Run| run.serving.is_none()),
+        events: log
+            .events()
+            .into_iter()
+            .take(MOST_EVENTS)
+            .map(|(id, text)| format!("{} {}", time::clock(log.time(id), 0), words::printable(&text)))
+            .collect(),
+        is_brief: log.span.is_none()
+            || log.entries.all.len() < BRIEF_ENTRIES && log.runs.all.iter().all(|run: &Run| run.serving.is_none()),
         entries: log.entries.all.len() as u32,
         severity: [info, warnings, errors + fatal],
         slow_requests: log.slow.requests,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use memchr::memmem::Finder;
-use regex::{Regex, RegexBuilder};
+use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
 use crate::{Log, record::EntryId, share::link::Search, time::Time};
@@ -42,14 +42,19 @@ impl Searcher {
     pub fn advance(&mut self, log: &Log, query: Search) -> Progress {
         if query != self.query {
             let matcher = compile(&query);
-            *self = Self { query, error: matcher.as_ref().err().cloned(), matcher: matcher.ok().flatten(), ..Self::default() };
+            *self = Self {
+                query,
+                error: matcher.as_ref().err().cloned(),
+                matcher: matcher.ok().flatten(),
+                ..Self::default()
+            };
         }
         let (mut budget, mut lower, end) = (SLICE_BYTES, Vec::new(), log.entries.all.len() as EntryId);
         while let Some(matcher) = self.matcher.as_ref().filter(|_| self.next < end && budget > 0) {
             let text = log.text(self.next);
             budget = budget.saturating_sub(text.len() + 32);
             let is_hit = match matcher {
-                Matcher::Regex(regex) => regex.is_match(text),
+                Matcher::Regex(regex) => regex.is_match(text.as_bytes()),
                 Matcher::Plain(finder) => {
                     lower.clear();
                     lower.extend(text.bytes().map(|byte| byte.to_ascii_lowercase()));
@@ -63,7 +68,11 @@ impl Searcher {
             }
             self.next += 1;
         }
-        Progress { hits: self.hits.len(), is_done: self.matcher.is_none() || self.next == end, error: self.error.clone() }
+        Progress {
+            hits: self.hits.len(),
+            is_done: self.matcher.is_none() || self.next == end,
+            error: self.error.clone(),
+        }
     }
 
     pub fn is_active(&self) -> bool {
@@ -73,8 +82,17 @@ impl Searcher {
     /// The text in pieces, each marked as a hit or not.
     pub fn highlight(&self, text: &str) -> Vec<(String, bool)> {
         let hits: Vec<Range<usize>> = match &self.matcher {
-            Some(Matcher::Regex(regex)) => regex.find_iter(text).map(|hit| hit.range()).filter(|hit| !hit.is_empty()).take(50).collect(),
-            Some(Matcher::Plain(finder)) => finder.find_iter(text.to_ascii_lowercase().as_bytes()).map(|at| at..at + finder.needle().len()).take(50).collect(),
+            Some(Matcher::Regex(regex)) => regex
+                .find_iter(text.as_bytes())
+                .map(|hit| hit.range())
+                .filter(|hit| !hit.is_empty() && text.get(hit.clone()).is_some())
+                .take(50)
+                .collect(),
+            Some(Matcher::Plain(finder)) => finder
+                .find_iter(text.to_ascii_lowercase().as_bytes())
+                .map(|at| at..at + finder.needle().len())
+                .take(50)
+                .collect(),
             None => Vec::new(),
         };
         let (mut pieces, mut done) = (Vec::new(), 0);
@@ -94,9 +112,12 @@ fn compile(query: &Search) -> Result<Option<Matcher>, String> {
     if !query.regex {
         return Ok(Some(Matcher::Plain(Box::new(Finder::new(&query.text.to_ascii_lowercase()).into_owned()))));
     }
-    let regex = RegexBuilder::new(&query.text).multi_line(true).size_limit(4 << 20).build();
+    // Unicode's tables would add to the download, and a log is nearly all ASCII.
+    let regex = RegexBuilder::new(&query.text).unicode(false).multi_line(true).size_limit(4 << 20).build();
     // The error's last line says what is wrong. Those before it repeat the pattern.
-    regex.map(|regex| Some(Matcher::Regex(regex))).map_err(|error| error.to_string().lines().last().unwrap_or_default().replace("error: ", ""))
+    regex
+        .map(|regex| Some(Matcher::Regex(regex)))
+        .map_err(|error| error.to_string().lines().last().unwrap_or_default().replace("error: ", ""))
 }
 
 #[cfg(test)]

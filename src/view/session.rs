@@ -32,12 +32,22 @@ impl Session {
     pub fn answer(&mut self, request: Request) -> Answer {
         let Self { log, lanes, list, searcher } = self;
         match request {
-            Request::Open(_) => Answer::Open(Err(Refusal::new("This worker has its log already.", "Reload the page.")).into()),
+            Request::Open(_) => {
+                Answer::Open(Err(Refusal::new("This worker has its log already.", "Reload the page.")).into())
+            }
             Request::Scene(query) => Answer::Scene(scene::of(log, lanes, &searcher.times, query).into()),
             Request::Lines(query) => Answer::Lines(list.page(log, searcher, &query).into()),
             Request::Locate(Locate(listing, entry)) => {
                 let (listed, hit) = (list.listed(log, searcher, &listing), searcher.hits.binary_search(&entry).ok());
-                Answer::Locate(Place { position: listed.position(entry), total: listed.len(), time: log.time(entry), hit: hit.map(|it| it + 1) }.into())
+                Answer::Locate(
+                    Place {
+                        position: listed.position(entry),
+                        total: listed.len(),
+                        time: log.time(entry),
+                        hit: hit.map(|it| it + 1),
+                    }
+                    .into(),
+                )
             }
             Request::Detail(selection) => Answer::Detail(detail::of(log, &selection).into()),
             Request::Search(query) => Answer::Search(searcher.advance(log, query).into()),
@@ -55,12 +65,19 @@ impl Session {
         let (before, after) = (0..from.unwrap_or(count), from.map_or(0, |from| from + 1)..count);
         let entry = match to {
             Target::Error(forwards) => {
-                let is_error = |&id: &EntryId| log.entries.get(id).severity() >= Severity::Error || log.entries.get(id).mark().ends_process();
+                let is_error = |&id: &EntryId| {
+                    log.entries.get(id).severity() >= Severity::Error || log.entries.get(id).mark().ends_process()
+                };
                 if forwards { after.chain(0..count).find(is_error) } else { (0..count).chain(before).rfind(is_error) }
             }
             Target::Hit(forwards) => {
                 let (hits, earlier) = (&searcher.hits, |limit| searcher.hits.partition_point(|&hit| hit < limit));
-                (if forwards { hits.get(earlier(after.start)).or(hits.first()) } else { hits[..earlier(before.end)].last().or(hits.last()) }).copied()
+                (if forwards {
+                    hits.get(earlier(after.start)).or(hits.first())
+                } else {
+                    hits[..earlier(before.end)].last().or(hits.last())
+                })
+                .copied()
             }
             Target::Rows(rows) => {
                 let listed = list.listed(log, searcher, listing);
@@ -74,13 +91,26 @@ impl Session {
                 if own().take(50).any(|id| log.number(id).1) {
                     Some(log.record_at(number as usize))
                 } else {
-                    own().filter(|&id| log.entries.get(id).line <= number).max_by_key(|&id| log.entries.get(id).line).or(own().next())
+                    own()
+                        .filter(|&id| log.entries.get(id).line <= number)
+                        .max_by_key(|&id| log.entries.get(id).line)
+                        .or(own().next())
                 }
             }
-            Target::Time(time) => Some((log.entries.all.partition_point(|entry| entry.time < time) as EntryId).min(count - 1)),
+            Target::Time(time) => {
+                Some((log.entries.all.partition_point(|entry| entry.time < time) as EntryId).min(count - 1))
+            }
             Target::Mark(forwards) => {
-                let marks = lanes.rows.iter().flat_map(|row| &row.tracks).flat_map(|track| track.marks.all.iter().map(|mark| (mark.entry, track.kind)));
-                let next = if forwards { marks.filter(|it| after.contains(&it.0)).min_by_key(|it| it.0) } else { marks.filter(|it| before.contains(&it.0)).max_by_key(|it| it.0) };
+                let marks = lanes
+                    .rows
+                    .iter()
+                    .flat_map(|row| &row.tracks)
+                    .flat_map(|track| track.marks.all.iter().map(|mark| (mark.entry, track.kind)));
+                let next = if forwards {
+                    marks.filter(|it| after.contains(&it.0)).min_by_key(|it| it.0)
+                } else {
+                    marks.filter(|it| before.contains(&it.0)).max_by_key(|it| it.0)
+                };
                 return next.map(|(entry, kind)| scene::selection(log, kind, entry));
             }
         };

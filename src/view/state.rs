@@ -106,7 +106,15 @@ impl State {
 
     pub fn scene(&self, visible: (u32, u32)) -> scene::Query {
         let (View { window, linear, .. }, Self { width, search_epoch, .. }) = (&self.view, self);
-        scene::Query { window: *window, linear: *linear, width: *width, visible, folded: self.folded.clone(), selected: self.focus, search_epoch: *search_epoch }
+        scene::Query {
+            window: *window,
+            linear: *linear,
+            width: *width,
+            visible,
+            folded: self.folded.clone(),
+            selected: self.focus,
+            search_epoch: *search_epoch,
+        }
     }
 
     pub fn apply(&mut self, action: Action) {
@@ -163,7 +171,11 @@ mod tests {
     #[test]
     fn escape_drops_the_selection_and_then_the_range() {
         let mut state = State::new(&Scale::linear((0, 9_000)), View::default());
-        for action in [Action::RangeEdge(false, 4_000), Action::Select(Some(Selection { entry: 7, topic: Topic::Record })), Action::ToggleContext] {
+        for action in [
+            Action::RangeEdge(false, 4_000),
+            Action::Select(Some(Selection { entry: 7, topic: Topic::Record })),
+            Action::ToggleContext,
+        ] {
             state.apply(action);
         }
         assert_eq!((state.listing().pinned, state.view.filter.range), (2..13, Some((4_000, 9_000))));

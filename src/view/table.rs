@@ -52,7 +52,13 @@ pub(crate) fn of(log: &Log, query: Query) -> Table {
             let rows = log.slow.listed(&log.entries).into_iter().map(|(traced, request)| {
                 let ((start, end), it) = (traced.span(&log.entries), captured(traced.entry));
                 let texts = [it.cause, it.detail, it.subject, traced.wait.name(), &request.url].map(Cell::Text);
-                (traced.entry, [Cell::Length(end - start), Cell::Clock(log.own_time(traced.entry).map(|_| start))].into_iter().chain(texts).collect())
+                (
+                    traced.entry,
+                    [Cell::Length(end - start), Cell::Clock(log.own_time(traced.entry).map(|_| start))]
+                        .into_iter()
+                        .chain(texts)
+                        .collect(),
+                )
             });
             (&["Took", "Start", "Verb", "Resource", "Client", "Waited for", "URL"], rows.collect())
         }
@@ -61,12 +67,28 @@ pub(crate) fn of(log: &Log, query: Query) -> Table {
         Subject::Unknown => {
             let rows = log.unknown.iter().map(|it| {
                 let [first, last] = [it.first, it.last].map(|id| Cell::Clock(log.own_time(id)));
-                (it.first, vec![Cell::Count(it.count), Cell::Text(it.severity.name()), first, last, Cell::Text(captured(it.first).detail), Cell::Text(captured(it.first).subject)])
+                (
+                    it.first,
+                    vec![
+                        Cell::Count(it.count),
+                        Cell::Text(it.severity.name()),
+                        first,
+                        last,
+                        Cell::Text(captured(it.first).detail),
+                        Cell::Text(captured(it.first).subject),
+                    ],
+                )
             });
             (&["Count", "Severity", "First", "Last", "File", "Pattern"], rows.collect())
         }
     };
-    rows.sort_by(|a, b| if query.descending { b.1.get(query.column).cmp(&a.1.get(query.column)) } else { a.1.get(query.column).cmp(&b.1.get(query.column)) });
+    rows.sort_by(|a, b| {
+        if query.descending {
+            b.1.get(query.column).cmp(&a.1.get(query.column))
+        } else {
+            a.1.get(query.column).cmp(&b.1.get(query.column))
+        }
+    });
 
     let total = if query.subject == Subject::Requests { log.slow.requests } else { rows.len() };
     let note = match query.subject {
@@ -94,5 +116,10 @@ fn grouped<'a>(log: &'a Log, name: fn(Captured<'a>) -> &'a str) -> Vec<(EntryId,
         let duration = traced.summary(&log.entries).duration;
         (*count, *worst, *sum) = (*count + 1, (*worst).max((duration, traced.entry)), sum.saturating_add(duration));
     }
-    groups.into_iter().map(|(name, (count, worst, sum))| (worst.1, vec![Cell::Count(count), Cell::Text(name), Cell::Length(worst.0), Cell::Length(sum)])).collect()
+    groups
+        .into_iter()
+        .map(|(name, (count, worst, sum))| {
+            (worst.1, vec![Cell::Count(count), Cell::Text(name), Cell::Length(worst.0), Cell::Length(sum)])
+        })
+        .collect()
 }

@@ -19,7 +19,8 @@ pub(super) async fn read(files: Vec<File>) -> Result<Log, Refusal> {
     let mut reader = Reader::keeping_text();
     for file in files {
         let (name, size) = (file.name(), file.size() as u64);
-        let mut slices = Slices { file: &file, position: 0, slice: Vec::new(), slice_start: 0, progress: &mut progress };
+        let mut slices =
+            Slices { file: &file, position: 0, slice: Vec::new(), slice_start: 0, progress: &mut progress };
         // A small file is read whole with its first slice.
         if size > SLICE_BYTES && slices.fill().is_ok() && Reader::is_plain_text(&slices.slice[..SAMPLE_BYTES]) {
             reader.begin(&name, size)?;
@@ -51,7 +52,10 @@ async fn stream(file: &File, reader: &mut Reader, progress: &mut Progress) -> Re
 }
 
 fn unreadable(_: JsValue) -> Refusal {
-    Refusal::new("The browser cannot read it. It is a folder, or it changed after it was chosen, as a live log does.", "Open a copy of the file.")
+    Refusal::new(
+        "The browser cannot read it. It is a folder, or it changed after it was chosen, as a live log does.",
+        "Open a copy of the file.",
+    )
 }
 
 struct Progress {

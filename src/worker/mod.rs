@@ -12,10 +12,14 @@ use wasm_bindgen::JsCast;
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
 use crate::{
+    Reader,
     share::link,
     view::{
+        list,
         protocol::{Answer, BUILD, FromWorker, Open, Request},
         session::Session,
+        state::State,
+        timeline::scene,
     },
 };
 
@@ -25,20 +29,45 @@ pub fn run() {
     let session = Rc::new(RefCell::new(None::<Session>));
     let listener = EventListener::new(&scope(), "message", move |event| {
         let message: Array = event.unchecked_ref::<MessageEvent>().data().unchecked_into();
-        let request = postcard::from_bytes(&Uint8Array::new(&message.get(0)).to_vec()).expect("a request of this build");
+        let request =
+            postcard::from_bytes(&Uint8Array::new(&message.get(0)).to_vec()).expect("a request of this build");
         match (request, session.borrow_mut().as_mut()) {
-            (Request::Open(open), _) => wasm_bindgen_futures::spawn_local(self::open(open, message.get(1).unchecked_into(), session.clone())),
+            (Request::Open(open), _) => {
+                wasm_bindgen_futures::spawn_local(self::open(open, message.get(1).unchecked_into(), session.clone()))
+            }
             (request, Some(session)) => send(&FromWorker::Answer(session.answer(request))),
             (_, None) => panic!("a request came before its log"),
         }
     });
     listener.forget();
     let _ = scope().post_message(&BUILD.into());
+    warm_up();
+}
+
+/// Browsers compile a function when it is first called, and the rules are built on first use. The worker is started
+/// ahead of the drop, so it spends the wait on a few records that take the usual ways.
+fn warm_up() {
+    let mut reader = Reader::keeping_text();
+    if let Ok(log) = reader.read("", include_str!("warm-up.log").as_bytes()).and_then(|()| reader.finish()) {
+        let (mut session, overview) = Session::open(log, link::View::default());
+        let state = State::new(&overview.scale, link::View::default());
+        let requests = [
+            scene::Query { width: 800, ..state.scene((0, 800)) }.into(),
+            list::Query { listing: state.listing(), positions: 0..9 }.into(),
+        ];
+        for answer in
+            requests.map(|request| session.answer(request)).into_iter().chain([Answer::Open(Ok(overview).into())])
+        {
+            std::hint::black_box(postcard::to_allocvec(&FromWorker::Answer(answer)).ok());
+        }
+    }
 }
 
 async fn open(open: Open, files: Array, session: Rc<RefCell<Option<Session>>>) {
     let opened = match open {
-        Open::Files => files::read(files.iter().map(JsCast::unchecked_into).collect()).await.map(|log| (log, link::View::default())),
+        Open::Files => files::read(files.iter().map(JsCast::unchecked_into).collect())
+            .await
+            .map(|log| (log, link::View::default())),
         Open::Link(link) => link::open(&link),
     };
     let overview = opened.map(|(log, view)| {

@@ -12,6 +12,7 @@ use crate::{
         template::Names,
         webhook,
     },
+    sort::SortByNumber,
     time::{self, HOUR, MINUTE, SECOND, Time},
     words,
 };
@@ -47,21 +48,39 @@ impl<'a> Episode<'a> {
         // What keeps coming back at a steady pace is one thing that retries slowly. Each outage is its own, though.
         if cuts.len() >= 3 && advice.id != storage::UNREACHABLE.id {
             let mut silences: Vec<_> = cuts.iter().map(|cut| cut.1).collect();
-            let usual = *silences.select_nth_unstable(cuts.len() / 2).1;
+            silences.sort_by_number(|&silence| silence);
+            let usual = silences[cuts.len() / 2];
             cuts.retain(|&(_, silence)| silence / 4 > usual);
         }
         let bounds: Vec<_> = [0].into_iter().chain(cuts.iter().map(|cut| cut.0)).chain([entries.len()]).collect();
-        bounds.windows(2).filter(|bounds| bounds[0] < bounds[1]).map(|bounds| Self::new(log, advice, &entries[bounds[0]..bounds[1]])).collect()
+        bounds
+            .windows(2)
+            .filter(|bounds| bounds[0] < bounds[1])
+            .map(|bounds| Self::new(log, advice, &entries[bounds[0]..bounds[1]]))
+            .collect()
     }
 
     pub fn new(log: &'a Log, advice: &'static Advice, entries: &'a [EntryId]) -> Self {
         let length = log.time(entries[entries.len() - 1]) - log.time(entries[0]);
         let advice = advice.lasting.filter(|_| length > 30 * SECOND).unwrap_or(advice);
-        let mut episode = Self { log, advice, entries, names: Names::default(), count: entries.len(), unit: advice.unit, cause: None, turns: Vec::new() };
+        let mut episode = Self {
+            log,
+            advice,
+            entries,
+            names: Names::default(),
+            count: entries.len(),
+            unit: advice.unit,
+            cause: None,
+            turns: Vec::new(),
+        };
         if advice.printed_many_ways {
             let mut by_rule = IndexMap::<_, usize>::new();
-            entries.iter().map(|&id| log.entries.get(id)).for_each(|it| *by_rule.entry((it.mark() != Mark::Echo, it.rule)).or_default() += 1);
-            episode.count = by_rule.iter().map(|(&(is_exact, _), &count)| (is_exact, count)).max().map_or(0, |most| most.1);
+            entries
+                .iter()
+                .map(|&id| log.entries.get(id))
+                .for_each(|it| *by_rule.entry((it.mark() != Mark::Echo, it.rule)).or_default() += 1);
+            episode.count =
+                by_rule.iter().map(|(&(is_exact, _), &count)| (is_exact, count)).max().map_or(0, |most| most.1);
         }
         episode.read_captures();
         episode
@@ -77,9 +96,15 @@ impl<'a> Episode<'a> {
             }
             let (captured, cause) = *values.entry(entry.value).or_insert_with(|| {
                 let captured = self.log.entries.captured(entry);
-                (captured, self.advice.causes.map(|table| table.named(captured.cause)).filter(|cause| !cause.why.is_empty()))
+                (
+                    captured,
+                    self.advice.causes.map(|table| table.named(captured.cause)).filter(|cause| !cause.why.is_empty()),
+                )
             });
-            let is_turn = self.turns.last().is_none_or(|(_, before)| cause.is_some() && cause.map(|it| it.name) != before.map(|it| it.name));
+            let is_turn = self
+                .turns
+                .last()
+                .is_none_or(|(_, before)| cause.is_some() && cause.map(|it| it.name) != before.map(|it| it.name));
             if is_turn && self.turns.len() < MOST_STEPS {
                 self.turns.push((id, cause));
             }
@@ -90,10 +115,17 @@ impl<'a> Episode<'a> {
         }
 
         let first = |part: fn(&Captured<'a>) -> &'a str| {
-            known.iter().map(|known| &known.0).chain(values.values().map(|value| &value.0)).map(part).find(|text| !text.is_empty()).unwrap_or_default()
+            known
+                .iter()
+                .map(|known| &known.0)
+                .chain(values.values().map(|value| &value.0))
+                .map(part)
+                .find(|text| !text.is_empty())
+                .unwrap_or_default()
         };
         let (detail, note) = (first(|it| it.detail), first(|it| it.note));
-        let details: indexmap::IndexSet<_> = values.values().map(|value| value.0.detail).filter(|it| !it.is_empty()).collect();
+        let details: indexmap::IndexSet<_> =
+            values.values().map(|value| value.0.detail).filter(|it| !it.is_empty()).collect();
         let (namespace, service) = webhook::service_of(detail).unwrap_or_default();
         self.cause = known.map(|known| known.1);
         self.names
@@ -121,9 +153,12 @@ impl<'a> Episode<'a> {
         let command = names.command(of_cause(|cause| cause.command));
         // A cause's next step leads up to its command, so the two go together.
         let fits = !command.is_empty() || of_cause(|cause| cause.command).is_empty();
-        let or_advice = |text: &str, general| Some(names.text(text)).filter(|text| !text.is_empty()).unwrap_or_else(|| names.text(general));
+        let or_advice = |text: &str, general| {
+            Some(names.text(text)).filter(|text| !text.is_empty()).unwrap_or_else(|| names.text(general))
+        };
 
-        let longest_pause = self.entries.windows(2).map(|pair| log.time(pair[1]) - log.time(pair[0])).max().unwrap_or(0);
+        let longest_pause =
+            self.entries.windows(2).map(|pair| log.time(pair[1]) - log.time(pair[0])).max().unwrap_or(0);
         let silence = log.span.map_or(0, |(_, end)| end - span.1).max(0);
         let ongoing = log.own_time(last).is_some() && silence <= (2 * longest_pause).max(10 * SECOND);
         let is_lasting = advice.level == Level::Notice && ongoing && span.1 - span.0 >= LASTING && self.count >= 4;
@@ -168,7 +203,16 @@ impl<'a> Episode<'a> {
         }
         let last = self.entries[self.entries.len() - 1];
         if steps.last().is_none_or(|step| step.entry != last) {
-            steps.push(Step { entry: last, text: format!("The last of {}", words::count(self.entries.len(), if self.count == self.entries.len() { self.unit } else { "record" })) });
+            steps.push(Step {
+                entry: last,
+                text: format!(
+                    "The last of {}",
+                    words::count(
+                        self.entries.len(),
+                        if self.count == self.entries.len() { self.unit } else { "record" }
+                    )
+                ),
+            });
         }
         steps
     }
@@ -181,13 +225,23 @@ impl<'a> Episode<'a> {
         let seen = if self.count == 1 {
             format!("Seen once, at {at}.")
         } else {
-            let per = |unit: Time, name| Some(self.count as Time * unit / length.max(1)).filter(|&rate| rate >= 2 && length >= unit).map(|rate| format!(", about {} {name}", words::number(rate as usize)));
-            let rate = per(SECOND, "a second").or_else(|| per(MINUTE, "a minute")).or_else(|| per(HOUR, "an hour")).unwrap_or_default();
+            let per = |unit: Time, name| {
+                Some(self.count as Time * unit / length.max(1))
+                    .filter(|&rate| rate >= 2 && length >= unit)
+                    .map(|rate| format!(", about {} {name}", words::number(rate as usize)))
+            };
+            let rate = per(SECOND, "a second")
+                .or_else(|| per(MINUTE, "a minute"))
+                .or_else(|| per(HOUR, "an hour"))
+                .unwrap_or_default();
             format!("Last seen at {at}: {} in {}{rate}.", words::count(self.count, self.unit), words::duration(length))
         };
         match (ongoing, silence < SECOND) {
             (true, true) => format!("{seen} The log ends there, so it may still be going on."),
-            (true, false) => format!("{seen} The log ends {} later, too soon to tell whether it has stopped.", words::duration(silence)),
+            (true, false) => format!(
+                "{seen} The log ends {} later, too soon to tell whether it has stopped.",
+                words::duration(silence)
+            ),
             (false, _) => format!("{seen} The log goes on for {} without another.", words::duration(silence)),
         }
     }

@@ -7,6 +7,7 @@ use crate::{
     analysis::runs::{Ending, Run},
     record::EntryId,
     rules::{Advice, stop, storage},
+    sort::SortByNumber,
     time::{MINUTE, Time},
     words,
 };
@@ -24,9 +25,11 @@ pub(super) fn is_explained(log: &Log, id: EntryId) -> bool {
 }
 
 pub(super) fn add(log: &Log, findings: &mut Vec<Finding>) {
-    let is_storage = |finding: &Finding| [storage::UNREACHABLE.id, storage::SLOW.id, storage::FULL.id].contains(&finding.id);
-    let mut in_storage: Vec<_> = findings.iter().enumerate().filter(|(_, it)| is_storage(it)).map(|(index, it)| (it.first(), index)).collect();
-    in_storage.sort_unstable();
+    let is_storage =
+        |finding: &Finding| [storage::UNREACHABLE.id, storage::SLOW.id, storage::FULL.id].contains(&finding.id);
+    let mut in_storage: Vec<_> =
+        findings.iter().enumerate().filter(|(_, it)| is_storage(it)).map(|(index, it)| (it.first(), index)).collect();
+    in_storage.sort_by_number(|it| it.0);
 
     let mut exits = IndexMap::<(&str, &str, &str), (&'static Advice, Vec<EntryId>)>::new();
     for (run, exit) in log.runs.all.iter().filter_map(|run| Some((run, run.exit?))) {
@@ -39,21 +42,32 @@ pub(super) fn add(log: &Log, findings: &mut Vec<Finding>) {
             if matches!(failure, "etcd_unreachable" | "post_start_hook") {
                 // The gravest fault of storage that was going on in the run.
                 let run = log.runs.containing(&log.entries, finding.last());
-                let earlier = in_storage[..in_storage.partition_point(|&(first, _)| first < finding.last())].iter().rev().take(3);
+                let earlier =
+                    in_storage[..in_storage.partition_point(|&(first, _)| first < finding.last())].iter().rev().take(3);
                 let causes = earlier.map(|&(_, index)| index).filter(|&index| findings[index].last() >= run.first);
                 finding.caused_by = causes.min_by_key(|&index| findings[index].level);
             }
             if let Some(cause) = finding.caused_by.map(|index| &findings[index]) {
-                finding.steps.push(Step { entry: cause.first().max(log.runs.containing(&log.entries, finding.last()).first), text: cause.title.clone() });
-                finding.steps.sort_by_key(|step| step.entry);
+                finding.steps.push(Step {
+                    entry: cause.first().max(log.runs.containing(&log.entries, finding.last()).first),
+                    text: cause.title.clone(),
+                });
+                finding.steps.sort_by_number(|step| step.entry);
             }
             findings.push(finding);
         }
     }
 
-    let mut stops: Vec<_> = log.runs.all.iter().filter(|run| run.ending == Ending::NoShutdownSeen).map(|run| run.end.unwrap_or(run.last)).collect();
-    stops.sort_unstable();
-    findings.extend(Episode::split(log, &stop::UNCLEAN_STOP, &stops).into_iter().map(|episode| unclean_stop(log, episode)));
+    let mut stops: Vec<_> = log
+        .runs
+        .all
+        .iter()
+        .filter(|run| run.ending == Ending::NoShutdownSeen)
+        .map(|run| run.end.unwrap_or(run.last))
+        .collect();
+    stops.sort_by_number(|&id| id);
+    findings
+        .extend(Episode::split(log, &stop::UNCLEAN_STOP, &stops).into_iter().map(|episode| unclean_stop(log, episode)));
     loops(log, findings);
 }
 
@@ -74,13 +88,21 @@ fn exit(log: &Log, episode: &Episode) -> Finding {
         let run = log.runs.containing(&log.entries, exit);
         let step = |entry: Option<EntryId>, text: &str| entry.map(|entry| Step { entry, text: text.into() });
         let error = words::printable(&words::shorten(log.entries.captured(log.entries.get(exit)).detail, 200));
-        let steps = [step(run.start, "The server starts"), step(run.serving, "It listens"), step(run.shutdown, "It is told to stop"), step(Some(exit), &format!("It exits: {error}"))];
+        let steps = [
+            step(run.start, "The server starts"),
+            step(run.serving, "It listens"),
+            step(run.shutdown, "It is told to stop"),
+            step(Some(exit), &format!("It exits: {error}")),
+        ];
         finding.steps.extend(steps.into_iter().flatten());
     }
-    finding.steps.sort_by_key(|step| step.entry);
+    finding.steps.sort_by_number(|step| step.entry);
     let run = log.runs.containing(&log.entries, finding.last());
     if run.shutdown.is_some_and(|shutdown| shutdown < finding.last()) {
-        finding.cause = format!("The server had been told to stop while it was starting, which is probably all that went wrong. {}", finding.cause);
+        finding.cause = format!(
+            "The server had been told to stop while it was starting, which is probably all that went wrong. {}",
+            finding.cause
+        );
     }
     finding.status = outcome(log, run, &finding);
     finding
@@ -89,10 +111,19 @@ fn exit(log: &Log, episode: &Episode) -> Finding {
 /// Whether the server came back says more than a rate.
 fn outcome(log: &Log, run: &Run, finding: &Finding) -> String {
     let later = || std::iter::successors(run.next, |&index| log.runs.all[index].next).map(|index| &log.runs.all[index]);
-    let at = log.own_time(finding.last()).map(|time| format!(", last at {}", crate::time::clock(time, 0))).unwrap_or_default();
-    let seen = format!("It happened {}{}.", words::times(finding.count), if finding.count == 1 { at.replace("last ", "") } else { at });
+    let at = log
+        .own_time(finding.last())
+        .map(|time| format!(", last at {}", crate::time::clock(time, 0)))
+        .unwrap_or_default();
+    let seen = format!(
+        "It happened {}{}.",
+        words::times(finding.count),
+        if finding.count == 1 { at.replace("last ", "") } else { at }
+    );
     match (later().take(100).find_map(Run::started), run.next) {
-        (Some(started), _) => format!("{seen} A later start succeeded, at {}.", crate::time::clock(log.time(started), 0)),
+        (Some(started), _) => {
+            format!("{seen} A later start succeeded, at {}.", crate::time::clock(log.time(started), 0))
+        }
         (None, Some(_)) => format!("{seen} The server was started again, and the log shows no start that got through."),
         (None, None) => format!("{seen} The log shows no later start."),
     }
@@ -101,18 +132,33 @@ fn outcome(log: &Log, run: &Run, finding: &Finding) -> String {
 fn unclean_stop(log: &Log, mut episode: Episode) -> Finding {
     let next = |id: EntryId| log.runs.containing(&log.entries, id).next.map(|next| &log.runs.all[next]);
     let (first, last) = (episode.entries[0], episode.entries[episode.entries.len() - 1]);
-    let lines = log.entries.get(log.runs.containing(&log.entries, first).first).line..=next(last).map_or(0, |run| log.entries.get(run.first).line);
-    let fatal = log.source_of(first).foreign_fatal.as_ref().filter(|(line, _)| log.source_of(first).mixed && lines.contains(line));
-    episode.names.set("subject", "").set("note", fatal.map(|it| it.0.to_string()).unwrap_or_default()).set("detail", fatal.map_or("", |it| &it.1));
+    let lines = log.entries.get(log.runs.containing(&log.entries, first).first).line
+        ..=next(last).map_or(0, |run| log.entries.get(run.first).line);
+    let fatal = log
+        .source_of(first)
+        .foreign_fatal
+        .as_ref()
+        .filter(|(line, _)| log.source_of(first).mixed && lines.contains(line));
+    episode
+        .names
+        .set("subject", "")
+        .set("note", fatal.map(|it| it.0.to_string()).unwrap_or_default())
+        .set("detail", fatal.map_or("", |it| &it.1));
 
     let mut finding = episode.finding();
     if fatal.is_some() {
-        (finding.next_step, finding.command) = ("Mend that component's error: the apiserver only went down with it.".into(), "sudo journalctl --no-pager | grep -E ' F[0-9]{4} '".into());
+        (finding.next_step, finding.command) = (
+            "Mend that component's error: the apiserver only went down with it.".into(),
+            "sudo journalctl --no-pager | grep -E ' F[0-9]{4} '".into(),
+        );
     }
     finding.steps.clear();
     for &stop in episode.entries.iter().take(MOST_RUNS_TOLD) {
         finding.steps.push(Step { entry: stop, text: "The run's last record".into() });
-        finding.steps.extend(next(stop).map(|run| Step { entry: run.first, text: format!("A new process starts {} later", words::duration(log.time(run.first) - log.time(stop))) }));
+        finding.steps.extend(next(stop).map(|run| Step {
+            entry: run.first,
+            text: format!("A new process starts {} later", words::duration(log.time(run.first) - log.time(stop))),
+        }));
     }
     finding.status = outcome(log, log.runs.containing(&log.entries, last), &finding);
     finding
@@ -121,14 +167,21 @@ fn unclean_stop(log: &Log, mut episode: Episode) -> Finding {
 /// Short runs in a row. If none of them got going, the failed starts tell it all.
 fn loops(log: &Log, findings: &mut Vec<Finding>) {
     let runs = &log.runs.all;
-    let is_short = |run: &Run| run.start.is_some() && run.ending != Ending::LogEnds && log.time(run.last) - log.time(run.first) < SHORT_RUN;
-    let follows = |run: &Run| run.next.filter(|&next| is_short(&runs[next]) && log.time(runs[next].first) - log.time(run.last) < SHORT_RUN);
+    let is_short = |run: &Run| {
+        run.start.is_some() && run.ending != Ending::LogEnds && log.time(run.last) - log.time(run.first) < SHORT_RUN
+    };
+    let follows = |run: &Run| {
+        run.next.filter(|&next| is_short(&runs[next]) && log.time(runs[next].first) - log.time(run.last) < SHORT_RUN)
+    };
     let mut is_taken = vec![false; runs.len()];
     for first in (0..runs.len()).filter(|&index| is_short(&runs[index])) {
         if is_taken[first] {
             continue;
         }
-        let series: Vec<&Run> = std::iter::successors(Some(first), |&index| follows(&runs[index])).inspect(|&index| is_taken[index] = true).map(|index| &runs[index]).collect();
+        let series: Vec<&Run> = std::iter::successors(Some(first), |&index| follows(&runs[index]))
+            .inspect(|&index| is_taken[index] = true)
+            .map(|index| &runs[index])
+            .collect();
         if series.len() < LOOP_RUNS || series.iter().all(|run| run.ending == Ending::Failed) {
             continue;
         }
@@ -146,11 +199,16 @@ fn loops(log: &Log, findings: &mut Vec<Finding>) {
                 Ending::Failed => "fails",
                 _ => "ends without a shutdown",
             };
-            Step { entry: run.exit.or(run.shutdown).unwrap_or(run.last), text: format!("A run {ending} after {}", words::duration(log.time(run.last) - log.time(run.first))) }
+            Step {
+                entry: run.exit.or(run.shutdown).unwrap_or(run.last),
+                text: format!("A run {ending} after {}", words::duration(log.time(run.last) - log.time(run.first))),
+            }
         };
         finding.steps = series.iter().take(2 * MOST_RUNS_TOLD).map(step).collect();
         finding.status = match last.next.map(|next| &runs[next]) {
-            Some(next) => format!("The next run was seen for {}.", words::duration(log.time(next.last) - log.time(next.first))),
+            Some(next) => {
+                format!("The next run was seen for {}.", words::duration(log.time(next.last) - log.time(next.first)))
+            }
             None => "The log ends with the last of these runs, so it may still be going on.".into(),
         };
         findings.push(finding);

@@ -8,8 +8,6 @@ mod lifecycle;
 mod storage;
 mod webhook;
 
-use std::cmp::Reverse;
-
 use indexmap::IndexMap;
 
 use self::episode::Episode;
@@ -17,17 +15,35 @@ use super::{Log, runs::Run};
 use crate::{
     record::EntryId,
     rules::{self, Advice, Level, Mark, Until, aggregated, requests, stop},
+    sort::SortByNumber,
     time::{SECOND, Time},
 };
 
 /// Among findings of one level, the graver kind comes first. Kinds that are not listed follow.
 const GRAVEST_FIRST: [&str; 12] = [
-    "storage_full", "etcd_unreachable", "start_failed", "panic", "server_exited", "decryption_failed", "restart_loop", "unclean_stop",
-    "webhook_failed_closed", "conversion_webhook_failed", "webhook_failed_open", "storage_slow",
+    "storage_full",
+    "etcd_unreachable",
+    "start_failed",
+    "panic",
+    "server_exited",
+    "decryption_failed",
+    "restart_loop",
+    "unclean_stop",
+    "webhook_failed_closed",
+    "conversion_webhook_failed",
+    "webhook_failed_open",
+    "storage_slow",
 ];
 
 /// What a fault in storage leads to.
-const EFFECTS_OF_STORAGE: [&str; 6] = ["requests_timed_out", "watch_failed", "own_request_failed", "storage_error", "health_check_failed", "caches_not_synced"];
+const EFFECTS_OF_STORAGE: [&str; 6] = [
+    "requests_timed_out",
+    "watch_failed",
+    "own_request_failed",
+    "storage_error",
+    "health_check_failed",
+    "caches_not_synced",
+];
 
 pub(crate) struct Finding {
     pub id: &'static str,
@@ -86,7 +102,8 @@ impl Finding {
 
 pub(super) fn of(log: &Log) -> Vec<Finding> {
     let mut groups = group(log);
-    let mut take = |advice: &Advice| groups.shift_remove(&(advice as *const Advice, "")).map_or(Vec::new(), |group| group.1);
+    let mut take =
+        |advice: &Advice| groups.shift_remove(&(advice as *const Advice, "")).map_or(Vec::new(), |group| group.1);
     let mut findings = Vec::new();
     let faults = storage::add(log, take(&rules::storage::UNREACHABLE), take(&rules::storage::SLOW), &mut findings);
     webhook::add(log, &mut findings);
@@ -103,7 +120,8 @@ pub(super) fn of(log: &Log) -> Vec<Finding> {
             for episode in Episode::split(log, advice, &entries) {
                 let mut finding = Finding { caused_by, ..episode.finding() };
                 if let Some(cause) = caused_by.map(|index| &findings[index]) {
-                    finding.cause = format!("It happened at the same time as another finding, which explains it: {}.", cause.title);
+                    finding.cause =
+                        format!("It happened at the same time as another finding, which explains it: {}.", cause.title);
                 }
                 findings.push(finding);
             }
@@ -126,7 +144,9 @@ fn group(log: &Log) -> Groups<'_> {
         if std::ptr::eq(advice, &stop::STALE_LEASE) && lifecycle::is_explained(log, id) {
             continue;
         }
-        let harmless = advice.harmless.filter(|&(until, _)| is_starting_or_stopping(log, log.runs.containing(&log.entries, id), id, until));
+        let harmless = advice
+            .harmless
+            .filter(|&(until, _)| is_starting_or_stopping(log, log.runs.containing(&log.entries, id), id, until));
         let index = *by_value[entry.value as usize][usize::from(harmless.is_some())].get_or_insert_with(|| {
             let advice = harmless.map_or(advice, |(_, harmless)| harmless);
             let subject = if advice.title.contains("{subject}") { log.entries.captured(entry).subject } else { "" };
@@ -145,7 +165,9 @@ fn is_starting_or_stopping(log: &Log, run: &Run, id: EntryId, until: Until) -> b
         Until::Serving => run.serving.is_some_and(|serving| id < serving),
         Until::Ready => match run.ready {
             Some(ready) => id < ready,
-            None => run.priority_classes.is_some_and(|line| log.time(id) < log.time(line) + 5 * SECOND && run.exit.is_none()),
+            None => run
+                .priority_classes
+                .is_some_and(|line| log.time(id) < log.time(line) + 5 * SECOND && run.exit.is_none()),
         },
     };
     is_starting || run.shutdown.is_some_and(|shutdown| id > shutdown)
@@ -157,7 +179,7 @@ fn adopt_unnamed_api_services(log: &Log, groups: &mut Groups) {
     let Some((_, unnamed)) = groups.shift_remove(&(advice, "")) else { return };
     let named = groups.iter().enumerate().filter(|(_, (key, _))| key.0 == advice);
     let mut named: Vec<_> = named.flat_map(|(index, (_, group))| group.1.iter().map(move |&id| (id, index))).collect();
-    named.sort_unstable();
+    named.sort_by_number(|it| it.0);
 
     let mut owners = foldhash::HashMap::default();
     let service = |id| log.entries.captured(log.entries.get(id)).detail;
@@ -173,7 +195,7 @@ fn adopt_unnamed_api_services(log: &Log, groups: &mut Groups) {
             None => groups.entry((advice, "")).or_insert((&aggregated::UNAVAILABLE, Vec::new())).1.push(id),
         }
     }
-    owners.values().for_each(|&index| groups[index].1.sort());
+    owners.values().for_each(|&index| groups[index].1.sort_by_number(|&id| id));
 }
 
 fn rank(mut findings: Vec<Finding>) -> Vec<Finding> {
@@ -184,13 +206,18 @@ fn rank(mut findings: Vec<Finding>) -> Vec<Finding> {
         }
     }
     let mut order: Vec<_> = findings.into_iter().enumerate().collect();
-    order.sort_by_cached_key(|(_, finding)| {
+    order.sort_by_number(|(_, finding)| finding.first());
+    order.sort_by_number(|(_, finding)| {
         let gravity = GRAVEST_FIRST.iter().position(|&id| id == finding.id).unwrap_or(GRAVEST_FIRST.len());
         // Of several failed starts, the last is what the reader faces now.
         let weight = if finding.id == stop::START_FAILED.id { finding.last() as usize } else { finding.count };
-        (finding.level, finding.caused_by.is_some() || finding.id == requests::TIMED_OUT.id, gravity, Reverse(weight), finding.first())
+        let is_effect = finding.caused_by.is_some() || finding.id == requests::TIMED_OUT.id;
+        ((finding.level as i64 * 2 + i64::from(is_effect)) * 64 + gravity as i64) * (1 << 32) - weight as i64
     });
     let mut moved_to = vec![0; order.len()];
     order.iter().enumerate().for_each(|(new, (old, _))| moved_to[*old] = new);
-    order.into_iter().map(|(_, finding)| Finding { caused_by: finding.caused_by.map(|old| moved_to[old]), ..finding }).collect()
+    order
+        .into_iter()
+        .map(|(_, finding)| Finding { caused_by: finding.caused_by.map(|old| moved_to[old]), ..finding })
+        .collect()
 }

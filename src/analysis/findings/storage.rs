@@ -1,7 +1,5 @@
 //! Outages and stalls of storage. Slow operations that overlap are one stall, unless an outage explains them.
 
-use std::cmp::Reverse;
-
 use indexmap::IndexMap;
 
 use super::{Episode, Finding, Log, Step};
@@ -9,6 +7,7 @@ use crate::{
     analysis::requests::Traced,
     record::EntryId,
     rules::{Level, storage},
+    sort::SortByNumber,
     time::{MINUTE, SECOND, Time},
     words,
 };
@@ -30,7 +29,10 @@ impl Faults {
 }
 
 fn during(windows: &[(Time, Time, usize)], from: Time, to: Time) -> Option<usize> {
-    windows[..windows.partition_point(|window| window.0 <= to)].last().filter(|window| window.1 >= from).map(|window| window.2)
+    windows[..windows.partition_point(|window| window.0 <= to)]
+        .last()
+        .filter(|window| window.1 >= from)
+        .map(|window| window.2)
 }
 
 struct Stall {
@@ -63,10 +65,13 @@ pub(super) fn add(log: &Log, unreachable: Vec<EntryId>, late: Vec<EntryId>, find
         }
     }
     for (outage, requests) in held_up.iter().filter(|(_, requests)| !requests.is_empty()) {
-        findings[*outage].impact += &format!(" It held up {}.", victims(log, requests.iter().map(|traced| traced.entry)));
+        findings[*outage].impact +=
+            &format!(" It held up {}.", victims(log, requests.iter().map(|traced| traced.entry)));
     }
 
-    waits.sort();
+    if !waits.is_sorted() {
+        waits.sort_by_number(|&id| id);
+    }
     for episode in Episode::split(log, &storage::SLOW, &waits) {
         let finding = stalled(log, episode);
         faults.stalls.extend(finding.stalls.iter().map(|&(start, end)| (start, end, findings.len())));
@@ -80,13 +85,24 @@ fn stalls(log: &Log, entries: &[EntryId]) -> Vec<Stall> {
     let mut stalls: Vec<Stall> = Vec::new();
     for &id in entries {
         let entry = log.entries.get(id);
-        let (length, is_request) = log.entries.trace(entry).map_or((0, false), |trace| (trace.duration, trace.is_request));
+        let (length, is_request) =
+            log.entries.trace(entry).map_or((0, false), |trace| (trace.duration, trace.is_request));
         // The client logs only that it gave up, and does so about once a second while a stall lasts.
         let reach = if length == 0 { 2 * SECOND } else { length };
-        let mut stall = Stall { start: entry.time - length, end: entry.time, requests: usize::from(is_request), worst: (length, id) };
+        let mut stall = Stall {
+            start: entry.time - length,
+            end: entry.time,
+            requests: usize::from(is_request),
+            worst: (length, id),
+        };
         while let Some(before) = stalls.pop_if(|before| before.end >= entry.time - reach) {
             let worst = if before.worst.0 >= stall.worst.0 { before.worst } else { stall.worst };
-            stall = Stall { start: before.start.min(stall.start), end: before.end.max(stall.end), requests: before.requests + stall.requests, worst };
+            stall = Stall {
+                start: before.start.min(stall.start),
+                end: before.end.max(stall.end),
+                requests: before.requests + stall.requests,
+                worst,
+            };
         }
         stalls.push(stall);
     }
@@ -114,27 +130,35 @@ fn stalled(log: &Log, mut episode: Episode) -> Finding {
         return finding;
     }
     let worst_request = requests.clone().filter_map(|id| Some(log.entries.trace(log.entries.get(id))?.duration)).max();
-    let worst = worst_request.map_or_else(|| format!("for up to {}", words::duration(longest)), |it| format!("the worst request taking {}", words::duration(it)));
+    let worst = worst_request.map_or_else(
+        || format!("for up to {}", words::duration(longest)),
+        |it| format!("worst request {}", words::duration(it)),
+    );
     finding.title = format!("Storage stalled {}, {worst}", words::times(stalls.len()));
     finding.impact = match request_count {
         0 => "The server's own work waited for the datastore. No client's request was logged as slow.".into(),
         _ => format!("It held up {}.", victims(log, requests)),
     };
 
-    stalls.sort_by_key(|stall| Reverse(stall.end - stall.start));
+    stalls.sort_by_number(|stall| stall.start - stall.end);
     let untold = stalls.split_off(MOST_STALLS_TOLD.min(stalls.len())).len();
-    stalls.sort_by_key(|stall| stall.worst.1);
+    stalls.sort_by_number(|stall| stall.worst.1);
     let step = |stall: &Stall| {
         let text = match (stall.end - stall.start, stall.requests) {
             (0, _) => "An operation times out".into(),
             (length, 0) => format!("A stall of {}", words::duration(length)),
-            (length, requests) => format!("A stall of {} holds up {}", words::duration(length), words::count(requests, "request")),
+            (length, requests) => {
+                format!("A stall of {} holds up {}", words::duration(length), words::count(requests, "request"))
+            }
         };
         Step { entry: stall.worst.1, text }
     };
     finding.steps = stalls.iter().map(step).collect();
     if untold > 0 {
-        finding.steps.push(Step { entry: finding.last(), text: format!("The end, after {}", words::count(untold, "shorter stall(s) too")) });
+        finding.steps.push(Step {
+            entry: finding.last(),
+            text: format!("The end, after {}", words::count(untold, "shorter stall(s) too")),
+        });
     }
     finding
 }
@@ -142,13 +166,27 @@ fn stalled(log: &Log, mut episode: Episode) -> Finding {
 /// `7 requests from kubelet and kube-vip, for leases and pods`
 fn victims(log: &Log, requests: impl Iterator<Item = EntryId>) -> String {
     let mut by_value = IndexMap::<u32, usize, foldhash::fast::RandomState>::default();
-    requests.filter_map(|id| log.entries.trace(log.entries.get(id))).for_each(|trace| *by_value.entry(trace.value).or_default() += 1);
+    requests
+        .filter_map(|id| log.entries.trace(log.entries.get(id)))
+        .for_each(|trace| *by_value.entry(trace.value).or_default() += 1);
     let most = |word: &str, part: for<'a> fn(crate::record::values::Captured<'a>) -> &'a str| {
         let mut counts = IndexMap::<&str, usize>::new();
-        by_value.iter().for_each(|(&value, count)| *counts.entry(part(log.entries.values.get(value))).or_default() += count);
+        by_value
+            .iter()
+            .for_each(|(&value, count)| *counts.entry(part(log.entries.values.get(value))).or_default() += count);
         counts.shift_remove("");
-        counts.sort_by(|_, a, _, b| b.cmp(a));
-        if counts.is_empty() { String::new() } else { format!("{word} {}", words::list(counts.keys(), 4)) }
+        let mut counts: Vec<_> = counts.into_iter().collect();
+        counts.sort_by_number(|it| -(it.1 as i64));
+        if counts.is_empty() {
+            String::new()
+        } else {
+            format!("{word} {}", words::list(counts.iter().map(|it| it.0), 4))
+        }
     };
-    words::printable(&format!("{}{}{}", words::count(by_value.values().sum(), "request"), most(" from", |it| it.subject), most(", for", |it| it.detail)))
+    words::printable(&format!(
+        "{}{}{}",
+        words::count(by_value.values().sum(), "request"),
+        most(" from", |it| it.subject),
+        most(", for", |it| it.detail)
+    ))
 }

@@ -4,9 +4,13 @@ use foldhash::HashMap;
 
 use super::{Episode, Finding, Log, Step, WayOut};
 use crate::{
-    analysis::{groups::{Group, Origin}, webhooks::Webhook},
+    analysis::{
+        groups::{Group, Origin},
+        webhooks::Webhook,
+    },
     record::EntryId,
     rules::{Level, template::Names, webhook},
+    sort::SortByNumber,
     time::{MINUTE, Time},
     words,
 };
@@ -21,19 +25,29 @@ pub(super) fn add(log: &Log, findings: &mut Vec<Finding>) {
     // A webhook is named under its group, or beside it under the product's domain.
     let mut by_domain: HashMap<&str, &Group> = installed.clone().map(|group| (group.name.as_str(), group)).collect();
     for group in installed.filter(|group| group.product != group.name) {
-        if let Some((_, parent)) = group.name.split_once('.').filter(|(_, parent)| parent.contains('.') && !parent.ends_with("k8s.io")) {
+        if let Some((_, parent)) =
+            group.name.split_once('.').filter(|(_, parent)| parent.contains('.') && !parent.ends_with("k8s.io"))
+        {
             by_domain.entry(parent).or_insert(group);
         }
     }
     let mut allocations = HashMap::<&str, Vec<EntryId>>::default();
-    log.services.iter().for_each(|&id| allocations.entry(log.entries.captured(log.entries.get(id)).subject).or_default().push(id));
+    log.services
+        .iter()
+        .for_each(|&id| allocations.entry(log.entries.captured(log.entries.get(id)).subject).or_default().push(id));
 
     for hook in &log.webhooks {
-        let mut domains = std::iter::successors(Some(hook.name.as_str()), |name| name.split_once('.').map(|(_, parent)| parent));
+        let mut domains =
+            std::iter::successors(Some(hook.name.as_str()), |name| name.split_once('.').map(|(_, parent)| parent));
         let group = domains.find_map(|domain| by_domain.get(domain).copied());
-        let allocations = hook.service.as_deref().and_then(|service| allocations.get(service)).map_or(&[][..], Vec::as_slice);
-        for (advice, calls) in [(&webhook::FAILED_CLOSED, &hook.failed_closed), (&webhook::FAILED_OPEN, &hook.failed_open)] {
-            findings.extend(Episode::split(log, advice, calls).iter().map(|episode| story(log, hook, episode, group, allocations)));
+        let allocations =
+            hook.service.as_deref().and_then(|service| allocations.get(service)).map_or(&[][..], Vec::as_slice);
+        for (advice, calls) in
+            [(&webhook::FAILED_CLOSED, &hook.failed_closed), (&webhook::FAILED_OPEN, &hook.failed_open)]
+        {
+            findings.extend(
+                Episode::split(log, advice, calls).iter().map(|episode| story(log, hook, episode, group, allocations)),
+            );
         }
         findings.extend(Episode::split(log, &webhook::DENIED, &hook.denied).iter().map(Episode::finding));
     }
@@ -46,32 +60,53 @@ fn story(log: &Log, hook: &Webhook, episode: &Episode, group: Option<&Group>, al
     for (at, step) in finding.steps.iter_mut().enumerate().take(episode.turns.len()) {
         step.text = format!("A call fails: {}", cause(at));
     }
-    if episode.turns.iter().all(|turn| turn.1.is_some_and(|cause| cause.name == "canceled")) && finding.id == webhook::FAILED_OPEN.id {
+    if episode.turns.iter().all(|turn| turn.1.is_some_and(|cause| cause.name == "canceled"))
+        && finding.id == webhook::FAILED_OPEN.id
+    {
         finding.level = Level::Notice;
     }
 
     let group = group.filter(|group| log.time(group.first) <= last);
-    let allocation = allocations[..allocations.partition_point(|&id| log.time(id) <= last + INSTALLING)].last().copied();
-    finding.steps.extend(group.map(|group| Step { entry: group.first, text: format!("The CRDs of {} appear", group.product) }));
+    let allocation =
+        allocations[..allocations.partition_point(|&id| log.time(id) <= last + INSTALLING)].last().copied();
+    finding
+        .steps
+        .extend(group.map(|group| Step { entry: group.first, text: format!("The CRDs of {} appear", group.product) }));
     finding.steps.extend(allocation.map(|entry| {
         let service = log.entries.captured(log.entries.get(entry));
-        Step { entry, text: words::printable(&format!("Its Service {} gets {}", service.subject, if service.detail.is_empty() { "its IP" } else { service.detail })) }
+        Step {
+            entry,
+            text: words::printable(&format!(
+                "Its Service {} gets {}",
+                service.subject,
+                if service.detail.is_empty() { "its IP" } else { service.detail }
+            )),
+        }
     }));
-    finding.steps.sort_by_key(|step| step.entry);
+    finding.steps.sort_by_number(|step| step.entry);
 
-    let installed = group.map(|group| group.first).max(allocation).filter(|_| log.own_time(finding.first()).is_some()).map(|id| log.time(id));
+    let installed = group
+        .map(|group| group.first)
+        .max(allocation)
+        .filter(|_| log.own_time(finding.first()).is_some())
+        .map(|id| log.time(id));
     let is_starting = |&id: &EntryId| NOT_THERE_YET.contains(&log.entries.captured(log.entries.get(id)).cause);
     match installed {
         Some(installed) if last - installed.min(first) <= INSTALLING && episode.entries.iter().all(is_starting) => {
             let name = group.map_or(hook.service.as_deref().unwrap_or_default(), |group| &group.product);
             let outcome = if finding.id == webhook::FAILED_OPEN.id { "open" } else { "closed" };
             let name = words::printable(name);
-            finding.title = format!("Webhook {} failed {outcome} while {name} was installing", words::printable(&hook.name));
-            finding.cause = "An install race: the webhook was registered before its Service and its pod were ready.".into();
+            finding.title =
+                format!("Webhook {} failed {outcome} while {name} was installing", words::printable(&hook.name));
+            finding.cause =
+                "An install race: the webhook was registered before its Service and its pod were ready.".into();
             finding.raced_with = Some(name);
         }
         Some(installed) if last - installed > INSTALLING => {
-            finding.cause += &format!(" It was installed {} before the last failure, so this is no install race.", words::duration(last - installed));
+            finding.cause += &format!(
+                " It was installed {} before the last failure, so this is no install race.",
+                words::duration(last - installed)
+            );
         }
         _ => {}
     }
@@ -89,7 +124,9 @@ fn way_out(name: &str) -> Option<WayOut> {
     }
     let patch = |policy: &str| {
         let mut names = Names::default();
-        names.set("name", name).set("patch", format!(r#"{{"webhooks":[{{"name":"{name}","failurePolicy":"{policy}"}}]}}"#));
+        names
+            .set("name", name)
+            .set("patch", format!(r#"{{"webhooks":[{{"name":"{name}","failurePolicy":"{policy}"}}]}}"#));
         names.command(
             "kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations -o 'custom-columns=KIND:.kind,NAME:.metadata.name,WEBHOOKS:.webhooks[*].name' \
              | tr , ' ' | while read -r kind name hooks; do case \" $hooks \" in *' '{name}' '*) kubectl patch \"$kind\" \"$name\" -p {patch};; esac; done",
@@ -97,5 +134,6 @@ fn way_out(name: &str) -> Option<WayOut> {
     };
     let text = "If this locks you out, let the webhook fail open. That turns off its checks and changes for as long as it is down: \
                 whatever it would deny or add is let through as it is. Undo it once the pods run. Its operator may set it back.";
-    Some(WayOut { text: text.into(), command: patch("Ignore"), undo: patch("Fail") }).filter(|way| !way.command.is_empty())
+    Some(WayOut { text: text.into(), command: patch("Ignore"), undo: patch("Fail") })
+        .filter(|way| !way.command.is_empty())
 }

@@ -12,6 +12,7 @@ use crate::{
     record::EntryId,
     rules::Level,
     share::link::{Selection, Topic},
+    sort::SortByNumber,
     words,
 };
 
@@ -63,10 +64,18 @@ pub(crate) fn of(log: &Log, Selection { entry, topic }: &Selection) -> Detail {
     let run = log.runs.containing(&log.entries, *entry);
     let found = match topic {
         Topic::Record => None,
-        Topic::Finding(id) => log.findings.iter().position(|it| it.id == id && it.entries.binary_search(entry).is_ok()).map(|index| finding(log, index)),
-        Topic::Phase(title) => run.phases.iter().find(|phase| phase.name.title() == title).map(|phase| run::phase(log, run, phase)),
+        Topic::Finding(id) => log
+            .findings
+            .iter()
+            .position(|it| it.id == id && it.entries.binary_search(entry).is_ok())
+            .map(|index| finding(log, index)),
+        Topic::Phase(title) => {
+            run.phases.iter().find(|phase| phase.name.title() == title).map(|phase| run::phase(log, run, phase))
+        }
         Topic::Run => Some(run::run(log, run)),
-        Topic::Product => log.groups.iter().find(|group| group.first == *entry).map(|group| product(log, &group.product)),
+        Topic::Product => {
+            log.groups.iter().find(|group| group.first == *entry).map(|group| product(log, &group.product))
+        }
     };
     found.unwrap_or_else(|| record::record(log, *entry))
 }
@@ -88,7 +97,8 @@ impl Detail {
             Block::Waterfall(bars) => bars.is_empty(),
         };
         if !is_empty {
-            self.blocks.extend((!heading.is_empty()).then(|| Block::Heading(heading.into())).into_iter().chain([block]));
+            self.blocks
+                .extend((!heading.is_empty()).then(|| Block::Heading(heading.into())).into_iter().chain([block]));
         }
     }
 }
@@ -96,8 +106,14 @@ impl Detail {
 fn steps(log: &Log, steps: impl IntoIterator<Item = (EntryId, String)>) -> Block {
     let step = |(entry, text): (EntryId, String)| {
         let zero = log.time(log.runs.containing(&log.entries, entry).first);
-        let since = |time| if log.runs.all.len() == 1 { words::offset(time - zero) } else { crate::time::clock(time, 1) };
-        Step { when: log.own_time(entry).map(since).unwrap_or_default(), text: words::printable(&text), entry, citation: log.citation(entry) }
+        let since =
+            |time| if log.runs.all.len() == 1 { words::offset(time - zero) } else { crate::time::clock(time, 1) };
+        Step {
+            when: log.own_time(entry).map(since).unwrap_or_default(),
+            text: words::printable(&text),
+            entry,
+            citation: log.citation(entry),
+        }
     };
     Block::Steps(steps.into_iter().take(MOST_STEPS).map(step).collect())
 }
@@ -109,7 +125,13 @@ fn links<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Block {
 fn finding(log: &Log, index: usize) -> Detail {
     let finding = &log.findings[index];
     let badge = ["Problem", "Notice", "Harmless"][finding.level as usize];
-    let mut detail = Detail { badge: badge.into(), level: Some(finding.level), title: finding.title.clone(), blocks: Vec::new(), span: finding.span };
+    let mut detail = Detail {
+        badge: badge.into(),
+        level: Some(finding.level),
+        title: finding.title.clone(),
+        blocks: Vec::new(),
+        span: finding.span,
+    };
     let is_fault = finding.level != Level::Routine;
     detail.section("", Block::Text(if finding.impact == "None." { String::new() } else { finding.impact.clone() }));
     detail.section("First cause", links(finding.caused_by.map(|cause| &log.findings[cause])));
@@ -117,12 +139,19 @@ fn finding(log: &Log, index: usize) -> Detail {
     detail.section("It led to", links(log.findings.iter().filter(|other| other.caused_by == Some(index))));
     detail.section(if is_fault { "Likely cause" } else { "Why it is harmless" }, Block::Text(finding.cause.clone()));
     detail.section(if is_fault { "Is it still happening?" } else { "How often" }, Block::Text(finding.status.clone()));
-    detail.section("Check", Block::Text(if finding.command.is_empty() { String::new() } else { finding.next_step.clone() }));
+    detail.section(
+        "Check",
+        Block::Text(if finding.command.is_empty() { String::new() } else { finding.next_step.clone() }),
+    );
     detail.section("", Block::Code(finding.command.clone()));
     detail.section("What the log cannot tell", Block::Text(finding.unknown.clone()));
     if let Some(way) = &finding.way_out {
         detail.section("Way out: this changes the cluster", Block::Text(way.text.clone()));
-        detail.blocks.extend([Block::Code(way.command.clone()), Block::Text("To undo it:".into()), Block::Code(way.undo.clone())]);
+        detail.blocks.extend([
+            Block::Code(way.command.clone()),
+            Block::Text("To undo it:".into()),
+            Block::Code(way.undo.clone()),
+        ]);
     }
     detail
 }
@@ -131,24 +160,55 @@ fn product(log: &Log, product: &str) -> Detail {
     let groups: Vec<_> = log.groups.iter().filter(|group| group.product == product).take(50).collect();
     let span = (log.time(groups[0].first), groups.iter().map(|group| log.time(group.burst_end)).max().unwrap_or(0));
     let (badge, text) = match groups[0].origin {
-        Origin::Installed => ("CRD installation", "These API groups first appeared after start-up. The log has a line for each change to a group and version, and none for a CRD."),
-        Origin::Preexisting => ("Existing CRDs", "These API groups were replayed at a start, so they were installed earlier."),
-        Origin::Aggregated => ("Aggregated API", "Another server provides this API, through an APIService. It has no CRDs."),
-        Origin::Changed => ("API change", "The log cannot tell whether this was installed, changed or deleted here: it does not show what existed before."),
-        Origin::Used => ("Custom resources", "This API group is known only from writes to its resources. The log does not show its installation."),
+        Origin::Installed => (
+            "CRD installation",
+            "These API groups first appeared after start-up. The log has a line for each change to a group and version, and none for a CRD.",
+        ),
+        Origin::Preexisting => {
+            ("Existing CRDs", "These API groups were replayed at a start, so they were installed earlier.")
+        }
+        Origin::Aggregated => {
+            ("Aggregated API", "Another server provides this API, through an APIService. It has no CRDs.")
+        }
+        Origin::Changed => (
+            "API change",
+            "The log cannot tell whether this was installed, changed or deleted here: it does not show what existed before.",
+        ),
+        Origin::Used => (
+            "Custom resources",
+            "This API group is known only from writes to its resources. The log does not show its installation.",
+        ),
     };
-    let mut detail = Detail { badge: badge.into(), level: None, title: words::printable(product), blocks: vec![Block::Text(text.into())], span };
+    let mut detail = Detail {
+        badge: badge.into(),
+        level: None,
+        title: words::printable(product),
+        blocks: vec![Block::Text(text.into())],
+        span,
+    };
     for group in &groups {
-        let mut events: Vec<_> = group.versions.iter().map(|(version, &id)| (id, format!("Version {version} is first seen"))).collect();
+        let mut events: Vec<_> =
+            group.versions.iter().map(|(version, &id)| (id, format!("Version {version} is first seen"))).collect();
         events.extend(group.crds.iter().map(|(name, &id)| (id, format!("CRD {name}"))));
-        events.extend(group.uses.iter().map(|(name, &id)| (id, format!("First write to {}", name.split('.').next().unwrap_or(name)))));
+        events.extend(
+            group
+                .uses
+                .iter()
+                .map(|(name, &id)| (id, format!("First write to {}", name.split('.').next().unwrap_or(name)))),
+        );
         if group.burst_end != group.first {
             let burst = words::duration(log.time(group.burst_end) - log.time(group.first));
-            events.push((group.burst_end, format!("The burst ends after {burst}; {} in all", words::count(group.updates, "discovery update"))));
+            events.push((
+                group.burst_end,
+                format!("The burst ends after {burst}; {} in all", words::count(group.updates, "discovery update")),
+            ));
         }
-        events.sort_by_key(|event| event.0);
+        events.sort_by_number(|event| event.0);
         detail.section(&words::printable(&group.name), steps(log, events));
     }
-    detail.section("Findings", links(log.findings.iter().filter(|finding| finding.raced_with.as_deref() == Some(product))));
+    detail.section(
+        "Findings",
+        links(log.findings.iter().filter(|finding| finding.raced_with.as_deref() == Some(product))),
+    );
     detail
 }

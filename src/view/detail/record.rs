@@ -28,26 +28,63 @@ pub(super) fn record(log: &Log, id: EntryId) -> Detail {
     let title = words::printable(&words::shorten(words::first_line(&message), 140));
     let mut detail = Detail { badge: badge.into(), level, title, blocks: Vec::new(), span: (entry.time, entry.time) };
     let time = entry.own_time().map(|at| time::iso(at).replace('T', " ")).unwrap_or_default();
-    let mut fields = vec![("Time", time), ("From", shown.location.to_string()), ("Source", log.source_of(id).name().into()), ("Place", log.citation(id))];
+    let mut fields = vec![
+        ("Time", time),
+        ("From", shown.location.to_string()),
+        ("Source", log.source_of(id).name().into()),
+        ("Place", log.citation(id)),
+    ];
 
     match trace::parse(&message).filter(|_| log.entries.trace(entry).is_some()) {
         Some(trace) => {
             let (captured, own) = (log.entries.captured(entry), &trace.fields);
-            let traced = log.slow.traces.binary_search_by_key(&id, |traced| traced.entry).map_or(Wait::Unknown, |at| log.slow.traces[at].wait);
+            let traced = log
+                .slow
+                .traces
+                .binary_search_by_key(&id, |traced| traced.entry)
+                .map_or(Wait::Unknown, |at| log.slow.traces[at].wait);
             detail.badge = (if trace.is_request() { "Slow request" } else { "Slow operation" }).into();
-            detail.title = words::printable(&format!("{} {} took {}", captured.cause, captured.detail, words::duration(trace.total)));
+            detail.title = words::printable(&format!(
+                "{} {} took {}",
+                captured.cause,
+                captured.detail,
+                words::duration(trace.total)
+            ));
             detail.span.0 -= trace.total;
             detail.section("", Block::Text(blame(traced, captured.note)));
             detail.section("Steps", Block::Waterfall(waterfall(&trace, entry.time - trace.total)));
-            let about = [("Verb", captured.cause), ("Resource", captured.detail), ("URL", own.url), ("Key", own.key), ("Client", own.user_agent), ("Address", own.client), ("Audit ID", own.audit_id), ("Webhook configuration", own.configuration)];
+            let about = [
+                ("Verb", captured.cause),
+                ("Resource", captured.detail),
+                ("URL", own.url),
+                ("Key", own.key),
+                ("Client", own.user_agent),
+                ("Address", own.client),
+                ("Audit ID", own.audit_id),
+                ("Webhook configuration", own.configuration),
+            ];
             fields.splice(..0, about.map(|(name, value)| (name, value.to_owned())));
         }
-        None if entry.is(Entry::LOOSE) => detail.section("", Block::Text("This line may not be the server's. It is no evidence, and is not shared.".into())),
-        None => detail.section("", Block::Text(entry.rule().map_or("No rule knows this message.", |rule| rule.meaning).into())),
+        None if entry.is(Entry::LOOSE) => detail.section(
+            "",
+            Block::Text("This line may not be the server's. It is no evidence, and is not shared.".into()),
+        ),
+        None => detail
+            .section("", Block::Text(entry.rule().map_or("No rule knows this message.", |rule| rule.meaning).into())),
     }
     detail.section("Part of", links(log.findings.iter().filter(|finding| finding.entries.binary_search(&id).is_ok())));
-    fields.extend(message::fields(&shown.message).into_iter().take(50).map(|(key, value)| (key, words::shorten(&value, 2_000).into_owned())));
-    detail.section("Fields", Block::Fields(fields.into_iter().filter(|it| !it.1.is_empty()).map(|(name, value)| (name.into(), value)).collect()));
+    fields.extend(
+        message::fields(&shown.message)
+            .into_iter()
+            .take(50)
+            .map(|(key, value)| (key, words::shorten(&value, 2_000).into_owned())),
+    );
+    detail.section(
+        "Fields",
+        Block::Fields(
+            fields.into_iter().filter(|it| !it.1.is_empty()).map(|(name, value)| (name.into(), value)).collect(),
+        ),
+    );
     detail.section("Raw text", Block::Code(words::shorten(log.text(id), RAW_BYTES).into()));
     detail
 }
@@ -55,7 +92,10 @@ pub(super) fn record(log: &Log, id: EntryId) -> Detail {
 fn blame(wait: Wait, webhook: &str) -> String {
     match wait {
         Wait::Storage => "Storage took the time.".into(),
-        Wait::LikelyStorage => "Storage most likely took the time: the slow step covers the database, and no webhook was logged as slow.".into(),
+        Wait::LikelyStorage => {
+            "Storage most likely took the time: the slow step covers the database, and no webhook was logged as slow."
+                .into()
+        }
         Wait::Webhook if webhook.is_empty() => "A webhook took the time, not storage.".into(),
         Wait::Webhook => format!("The webhook {} took the time, not storage.", words::printable(webhook)),
         Wait::Admission => "Admission took the time, before the write to storage.".into(),
@@ -66,8 +106,12 @@ fn blame(wait: Wait, webhook: &str) -> String {
 
 fn waterfall(trace: &Trace, start: Time) -> Vec<Bar> {
     let part = |offset: Time| (offset as f64 / trace.total.max(1) as f64).clamp(0.0, 1.0);
-    let bar = |name: &str, from: Time, length, depth, is_bound| {
-        Bar { name: words::printable(name), length: words::duration(length), depth, extent: (part(from), part(from + length)), is_bound }
+    let bar = |name: &str, from: Time, length, depth, is_bound| Bar {
+        name: words::printable(name),
+        length: words::duration(length),
+        depth,
+        extent: (part(from), part(from + length)),
+        is_bound,
     };
     let (mut bars, mut depth) = (vec![bar(trace.name, 0, trace.total, 0, false)], 1);
     for step in trace.steps().take(100) {
@@ -76,7 +120,8 @@ fn waterfall(trace: &Trace, start: Time) -> Vec<Bar> {
             Clock::SinceStart(offset) => offset,
             Clock::OfDay(clock) => {
                 let slack = 5 * MILLISECOND;
-                let printed = time::leading_clock(clock.as_bytes()).map_or(earliest, |(at, _)| (at - start + slack).rem_euclid(DAY) - slack);
+                let printed = time::leading_clock(clock.as_bytes())
+                    .map_or(earliest, |(at, _)| (at - start + slack).rem_euclid(DAY) - slack);
                 // 1.19 to 1.21 print every second as 00. The milliseconds are right, and the duration gives the rest.
                 let is_possible = (earliest - slack..=trace.total + slack).contains(&printed);
                 if is_possible { printed } else { earliest + (printed - earliest + slack).rem_euclid(SECOND) - slack }
@@ -95,7 +140,9 @@ mod tests {
     #[test]
     fn a_step_is_placed_by_its_end_even_where_the_seconds_are_printed_as_zero() {
         for clock in ["10:50:51.000", "10:50:00.000"] {
-            let text = format!("Trace[1]: \"Get\" url:/a (25-Dec-2026 10:50:48.500) (total time: 4000ms):\nTrace[1]: ---\"Step\" 2000ms ({clock})");
+            let text = format!(
+                "Trace[1]: \"Get\" url:/a (25-Dec-2026 10:50:48.500) (total time: 4000ms):\nTrace[1]: ---\"Step\" 2000ms ({clock})"
+            );
             let bars = waterfall(&trace::parse(&text).unwrap(), time::leading_clock(b"10:50:48.500").unwrap().0);
             assert_eq!(bars[1].extent, (0.125, 0.625));
         }

@@ -17,9 +17,17 @@ use crate::{
 pub(super) fn run(log: &Log, run: &Run) -> Detail {
     let span = (log.time(run.first), log.time(run.last));
     let title = format!("{}: {}", run.version.as_deref().unwrap_or("Run"), log.describe_run(run));
-    let mut detail = Detail { badge: "Run".into(), level: None, title: words::printable(&title), blocks: Vec::new(), span };
+    let mut detail =
+        Detail { badge: "Run".into(), level: None, title: words::printable(&title), blocks: Vec::new(), span };
     let (source, start) = (log.source_of(run.first).name().to_owned(), log.describe_start(run));
-    detail.section("", Block::Fields(vec![("Source".into(), source), ("Start-up".into(), start), ("Seen for".into(), words::duration(span.1 - span.0))]));
+    detail.section(
+        "",
+        Block::Fields(vec![
+            ("Source".into(), source),
+            ("Start-up".into(), start),
+            ("Seen for".into(), words::duration(span.1 - span.0)),
+        ]),
+    );
     let link = |phase: &Phase| {
         let selection = Selection { entry: phase.start, topic: Topic::Phase(phase.name.title().into()) };
         (format!("{} {}", phase.name.title(), words::duration(log.time(phase.end) - log.time(phase.start))), selection)
@@ -41,16 +49,34 @@ pub(super) fn phase(log: &Log, run: &Run, phase: &Phase) -> Detail {
     let span = (log.time(phase.start), log.time(phase.end));
     let about = match phase.name {
         PhaseName::Configure => "The server reads its flags and certificates, and loads its admission plugins.",
-        PhaseName::BuildApis => "The server connects to etcd and sets up its built-in APIs. At the end it listens, but is not ready.",
-        PhaseName::SyncCaches => "Its controllers start, and wait for their first copy of the objects. The waits are polled every 100 ms.",
-        PhaseName::Bootstrap if phase.estimated => "Post-start hooks create the default objects. The log has no evidence of readiness, so the end is estimated from the priority classes line.",
-        PhaseName::Bootstrap => "Post-start hooks create the default objects. No line says \"ready\": the end is the first evidence of it.",
+        PhaseName::BuildApis => {
+            "The server connects to etcd and sets up its built-in APIs. At the end it listens, but is not ready."
+        }
+        PhaseName::SyncCaches => {
+            "Its controllers start, and wait for their first copy of the objects. The waits are polled every 100 ms."
+        }
+        PhaseName::Bootstrap if phase.estimated => {
+            "Post-start hooks create the default objects. The log has no evidence of readiness, so the end is estimated from the priority classes line."
+        }
+        PhaseName::Bootstrap => {
+            "Post-start hooks create the default objects. No line says \"ready\": the end is the first evidence of it."
+        }
         PhaseName::Running => "The server answers requests. Those that go well are not logged.",
         PhaseName::ShuttingDown => "The server was told to stop. It does not log the signal or who sent it.",
     };
     let title = format!("{} {}", phase.name.title(), words::duration(span.1 - span.0));
-    let mut detail = Detail { badge: "Phase".into(), level: None, title, blocks: vec![Block::Text(about.into())], span };
-    detail.section("", steps(log, [(phase.start, format!("From {}", time::clock(span.0, 3))), (phase.end, format!("To {}", time::clock(span.1, 3)))]));
+    let mut detail =
+        Detail { badge: "Phase".into(), level: None, title, blocks: vec![Block::Text(about.into())], span };
+    detail.section(
+        "",
+        steps(
+            log,
+            [
+                (phase.start, format!("From {}", time::clock(span.0, 3))),
+                (phase.end, format!("To {}", time::clock(span.1, 3))),
+            ],
+        ),
+    );
     detail.section("Findings", faults_within(log, run, phase.start, phase.end));
 
     // Plugins are loaded on either side of `Using reconciler`, and some controllers start just before the server listens.
@@ -61,28 +87,46 @@ pub(super) fn phase(log: &Log, run: &Run, phase: &Phase) -> Detail {
         _ => (phase.start, phase.end),
     };
     let marked = |marks: &'static [Mark]| {
-        let ids = (from..=to.min(from + 200_000)).filter(move |&id| marks.contains(&log.entries.get(id).mark()) && log.runs.containing(&log.entries, id).first == run.first);
+        let ids = (from..=to.min(from + 200_000)).filter(move |&id| {
+            marks.contains(&log.entries.get(id).mark()) && log.runs.containing(&log.entries, id).first == run.first
+        });
         ids.map(|id| (id, log.entries.captured(log.entries.get(id))))
     };
     let subjects = |marks| {
         let mut first = IndexMap::new();
-        marked(marks).filter(|(_, it)| !it.subject.is_empty()).for_each(|(id, it)| _ = first.entry(it.subject).or_insert(id));
+        marked(marks)
+            .filter(|(_, it)| !it.subject.is_empty())
+            .for_each(|(id, it)| _ = first.entry(it.subject).or_insert(id));
         steps(log, first.into_iter().map(|(subject, id)| (id, subject.to_owned())))
     };
     match phase.name {
         PhaseName::Configure => {
-            let plugins: IndexMap<_, _> = marked(&[Mark::Plugins]).map(|(id, it)| (it.subject, (id, it.detail.replace(',', ", ")))).collect();
-            plugins.into_iter().for_each(|(kind, step)| detail.section(&format!("Admission plugins in order: {kind}"), steps(log, [step])));
+            let plugins: IndexMap<_, _> =
+                marked(&[Mark::Plugins]).map(|(id, it)| (it.subject, (id, it.detail.replace(',', ", ")))).collect();
+            plugins.into_iter().for_each(|(kind, step)| {
+                detail.section(&format!("Admission plugins in order: {kind}"), steps(log, [step]))
+            });
         }
         PhaseName::BuildApis => {
-            let name = |group: &str, version: &str| if group.is_empty() { version.into() } else { format!("{group}/{version}") };
-            detail.section("API versions served", steps(log, marked(&[Mark::Group]).map(|(id, it)| (id, name(it.subject, it.detail)))));
-            detail.section("API versions skipped", steps(log, marked(&[Mark::Skipped]).map(|(id, it)| (id, it.detail.to_owned()))));
+            let name = |group: &str, version: &str| {
+                if group.is_empty() { version.into() } else { format!("{group}/{version}") }
+            };
+            detail.section(
+                "API versions served",
+                steps(log, marked(&[Mark::Group]).map(|(id, it)| (id, name(it.subject, it.detail)))),
+            );
+            detail.section(
+                "API versions skipped",
+                steps(log, marked(&[Mark::Skipped]).map(|(id, it)| (id, it.detail.to_owned()))),
+            );
         }
         PhaseName::SyncCaches => {
             let waits: IndexMap<_, _> = marked(&[Mark::CacheWait]).map(|(id, it)| (it.subject, id)).collect();
             let synced = marked(&[Mark::CacheSynced]).map(|(id, it)| {
-                let wait = waits.get(it.subject).filter(|&&from| from < id).map(|&from| format!(": waited {}", words::duration(log.time(id) - log.time(from))));
+                let wait = waits
+                    .get(it.subject)
+                    .filter(|&&from| from < id)
+                    .map(|&from| format!(": waited {}", words::duration(log.time(id) - log.time(from))));
                 (id, format!("{}{}", words::shorten(it.subject, 60), wait.unwrap_or_default()))
             });
             detail.section("Caches synced", steps(log, synced));

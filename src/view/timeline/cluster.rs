@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::scale::Axis;
-use crate::{record::EntryId, time::Time};
+use crate::{record::EntryId, sort::SortByNumber, time::Time};
 
 /// Half the width of a lone mark.
 pub(super) const RADIUS: f64 = 5.0;
@@ -33,13 +33,16 @@ pub(super) struct Cluster {
 
 impl Marks {
     pub fn new(mut all: Vec<Mark>) -> Self {
-        all.sort_by_key(|mark| (mark.start, mark.entry));
+        all.sort_by_number(|mark| mark.start);
         let mut latest = Time::MIN;
         let reach = |mark: &Mark| {
             latest = latest.max(mark.end);
             latest
         };
-        Self { reach: if all.is_sorted_by_key(|mark| mark.end) { Vec::new() } else { all.iter().map(reach).collect() }, all }
+        Self {
+            reach: if all.is_sorted_by_key(|mark| mark.end) { Vec::new() } else { all.iter().map(reach).collect() },
+            all,
+        }
     }
 
     pub fn reach(&self, index: usize) -> Time {
@@ -49,20 +52,26 @@ impl Marks {
     /// `least` gives the width that a cluster of so many marks needs.
     pub(super) fn clusters(&self, axis: &Axis, least: impl Fn(usize) -> f64) -> Vec<Cluster> {
         let (left, right) = (axis.time(-RADIUS), axis.time(axis.width + RADIUS));
-        let mut next = if self.reach.is_empty() { self.all.partition_point(|mark| mark.end < left) } else { self.reach.partition_point(|&end| end < left) };
+        let mut next = if self.reach.is_empty() {
+            self.all.partition_point(|mark| mark.end < left)
+        } else {
+            self.reach.partition_point(|&end| end < left)
+        };
         let last = self.all.partition_point(|mark| mark.start <= right);
         let mut clusters = Vec::<Cluster>::new();
         while next < last {
             let (first, start) = (next, axis.x(self.all[next].start).max(-RADIUS));
             let mut cluster = Cluster { marks: first..first + 1, from: start, to: start };
             loop {
-                let (count, end) = (cluster.marks.len(), axis.x(self.reach(cluster.marks.end - 1)).min(axis.width + RADIUS));
+                let (count, end) =
+                    (cluster.marks.len(), axis.x(self.reach(cluster.marks.end - 1)).min(axis.width + RADIUS));
                 // What is too short to see is drawn around its start.
                 cluster.from = if end - start < least(count) { start - (least(1) / 2.0).min(RADIUS) } else { start };
                 cluster.to = end.max(cluster.from + least(count));
                 let is_full = cluster.to - cluster.from >= WIDEST;
                 let limit = axis.time(if is_full { cluster.to - 1.0 } else { cluster.to + least(1) / 2.0 });
-                next = cluster.marks.end + self.all[cluster.marks.end..last].partition_point(|mark| mark.start <= limit);
+                next =
+                    cluster.marks.end + self.all[cluster.marks.end..last].partition_point(|mark| mark.start <= limit);
                 if next == cluster.marks.end {
                     break;
                 }
@@ -72,7 +81,8 @@ impl Marks {
                     break;
                 }
             }
-            cluster.from = clusters.last().map_or(cluster.from, |before| cluster.from.max(before.to + 1.0).min(cluster.to - 1.0));
+            cluster.from =
+                clusters.last().map_or(cluster.from, |before| cluster.from.max(before.to + 1.0).min(cluster.to - 1.0));
             clusters.push(cluster);
         }
         clusters

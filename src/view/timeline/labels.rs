@@ -30,15 +30,18 @@ impl Line {
 
     /// Takes a stretch if it is free and in view.
     pub fn claim(&mut self, from: f64, to: f64) -> bool {
-        let is_free = from >= 0.0 && to <= self.width && self.taken.iter().all(|taken| taken.1 <= from || taken.0 >= to);
+        let is_free =
+            from >= 0.0 && to <= self.width && self.taken.iter().all(|taken| taken.1 <= from || taken.0 >= to);
         self.taken.extend(is_free.then_some((from, to)));
         is_free
     }
 
-    /// Where the text can begin: after `to`, or else before `from`.
-    pub fn beside(&mut self, (from, to): (f64, f64), text: &str) -> Option<f64> {
+    /// Where the text can begin: after one of the stretches, or else before one.
+    pub fn beside(&mut self, stretches: &[(f64, f64)], text: &str) -> Option<f64> {
         let width = width(text);
-        [to + 5.0, from - 5.0 - width].into_iter().find(|&x| self.claim(x, x + width))
+        let (after, before) =
+            (stretches.iter().map(|(_, to)| to + 5.0), stretches.iter().map(|(from, _)| from - 5.0 - width));
+        after.chain(before).find(|&x| self.claim(x, x + width))
     }
 }
 
@@ -50,7 +53,7 @@ mod tests {
     fn a_label_goes_right_then_left_then_nowhere() {
         let mut line = Line::new(200.0);
         line.block(100.0, 110.0);
-        let places = [(); 3].map(|()| line.beside((100.0, 110.0), "0123456789").map(f64::round));
+        let places = [(); 3].map(|()| line.beside(&[(100.0, 110.0)], "0123456789").map(f64::round));
         assert_eq!(places, [Some(115.0), Some(23.0), None]);
     }
 }

@@ -35,10 +35,12 @@ pub(crate) enum Lane {
 }
 
 impl Lane {
-    pub const ALL: [Self; 7] = [Self::Phases, Self::Findings, Self::Crds, Self::Webhooks, Self::Slow, Self::Services, Self::Records];
+    pub const ALL: [Self; 7] =
+        [Self::Phases, Self::Findings, Self::Crds, Self::Webhooks, Self::Slow, Self::Services, Self::Records];
 
     pub fn title(self) -> &'static str {
-        ["Phases", "Findings", "CRD installations", "Webhooks", "Slow requests", "Services", "All records"][self as usize]
+        ["Phases", "Findings", "CRD installations", "Webhooks", "Slow requests", "Services", "All records"]
+            [self as usize]
     }
 }
 
@@ -85,9 +87,9 @@ impl Label {
     pub fn height(&self, folded: &[Lane]) -> Option<f64> {
         match (self.is_head, folded.contains(&self.lane)) {
             (false, true) => None,
-            (_, false) if self.is_tall => Some(48.0),
-            (true, _) => Some(28.0),
-            (false, _) => Some(24.0),
+            (_, false) if self.is_tall => Some(44.0),
+            (true, _) => Some(26.0),
+            (false, _) => Some(20.0),
         }
     }
 }
@@ -127,9 +129,18 @@ impl Draft {
     }
 
     fn finish(self, lane: Lane, is_head: bool, note: String) -> Row {
-        let tracks: Vec<_> = self.marks.into_iter().filter(|it| !it.1.is_empty()).map(|(kind, marks)| Track { kind, marks: Marks::new(marks) }).collect();
+        let tracks: Vec<_> = self
+            .marks
+            .into_iter()
+            .filter(|it| !it.1.is_empty())
+            .map(|(kind, marks)| Track { kind, marks: Marks::new(marks) })
+            .collect();
         let is_tall = lane == Lane::Phases && !tracks.is_empty();
-        Row { label: Label { lane, text: self.text, note, is_head, is_tall, selection: self.selection }, tracks, caption: words::printable(&self.caption) }
+        Row {
+            label: Label { lane, text: self.text, note, is_head, is_tall, selection: self.selection },
+            tracks,
+            caption: words::printable(&self.caption),
+        }
     }
 }
 
@@ -149,12 +160,25 @@ impl Lanes {
         lanes.crds(log);
         lanes.webhooks(log);
         let cards = log.cards();
-        let mut slow = Draft::new(Lane::Slow.title(), cards[3].text.split_once(", ").map_or(cards[3].text.as_str(), |it| it.1).into());
+        let mut slow = Draft::new(
+            Lane::Slow.title(),
+            cards[3].text.split_once(", ").map_or(cards[3].text.as_str(), |it| it.1).into(),
+        );
         let span = |traced: &crate::analysis::requests::Traced| (traced.span(&log.entries), traced.entry);
         slow.add(Kind::Request, log.slow.requests().map(span).map(|((start, end), entry)| Mark { start, end, entry }));
         lanes.lane(Lane::Slow, slow, count(log.slow.requests), Vec::new());
         let is_logged = log.runs.all.iter().any(|run| run.minor().is_none_or(|minor| minor >= 23));
-        let mut services = Draft::new(Lane::Services.title(), (if !log.services.is_empty() { "" } else if is_logged { "None logged" } else { "Not logged by this version" }).into());
+        let mut services = Draft::new(
+            Lane::Services.title(),
+            (if !log.services.is_empty() {
+                ""
+            } else if is_logged {
+                "None logged"
+            } else {
+                "Not logged by this version"
+            })
+            .into(),
+        );
         services.add(Kind::Service, instants(log, &log.services));
         lanes.lane(Lane::Services, services, count(log.services.len()), Vec::new());
         lanes.lane(Lane::Records, Draft::new(Lane::Records.title(), String::new()), count(log.records()), Vec::new());
@@ -175,14 +199,20 @@ impl Lanes {
     fn phases(&mut self, log: &Log) {
         let mut servers = indexmap::IndexMap::<u16, Draft>::new();
         for run in &log.runs.all {
-            let row = servers.entry(log.servers[usize::from(log.entries.get(run.first).source)]).or_insert_with(|| Draft {
-                selection: Some(Selection { entry: run.first, topic: Topic::Run }),
-                ..Draft::new(log.source_of(run.first).name(), String::new())
-            });
+            let row =
+                servers.entry(log.servers[usize::from(log.entries.get(run.first).source)]).or_insert_with(|| Draft {
+                    selection: Some(Selection { entry: run.first, topic: Topic::Run }),
+                    ..Draft::new(log.source_of(run.first).name(), String::new())
+                });
             let span = |from, to, entry| Mark { start: log.time(from), end: log.time(to).max(log.time(from)), entry };
             let known_from = run.phases.first().map_or(run.last, |phase| phase.start);
-            row.add(Kind::Excerpt, (run.start.is_none() && run.first < known_from).then(|| span(run.first, known_from, run.first)));
-            run.phases.iter().for_each(|phase| row.add(Kind::Phase(phase.name), [span(phase.start, phase.end, phase.start)]));
+            row.add(
+                Kind::Excerpt,
+                (run.start.is_none() && run.first < known_from).then(|| span(run.first, known_from, run.first)),
+            );
+            run.phases
+                .iter()
+                .for_each(|phase| row.add(Kind::Phase(phase.name), [span(phase.start, phase.end, phase.start)]));
             row.add(Kind::Milestone, milestones(log, run).into_iter().map(|(entry, _)| span(entry, entry, entry)));
             let ending = run.exit.or((run.ending == Ending::NoShutdownSeen).then_some(run.last));
             row.add(Kind::BadEnding, ending.map(|entry| span(entry, entry, entry)));
@@ -193,7 +223,10 @@ impl Lanes {
         };
         let mut rows: Vec<_> = servers.into_values().collect();
         let only = if rows.len() == 1 { rows.pop() } else { None };
-        let head = Draft { marks: only.map_or(Vec::new(), |row| row.marks), ..Draft::new(Lane::Phases.title(), String::new()) };
+        let head = Draft {
+            marks: only.map_or(Vec::new(), |row| row.marks),
+            ..Draft::new(Lane::Phases.title(), String::new())
+        };
         self.lane(Lane::Phases, head, note, rows);
     }
 
@@ -212,8 +245,15 @@ impl Lanes {
     fn crds(&mut self, log: &Log) {
         let mut rows = Vec::new();
         for (product, groups) in log.products() {
-            let burst = groups.iter().map(|group| log.time(group.burst_end)).max().unwrap_or(0) - log.time(groups[0].first);
-            let what = if groups.len() > 1 { words::count(groups.len(), "group") } else if groups[0].name == product { words::list(groups[0].versions.keys(), 3) } else { groups[0].name.clone() };
+            let burst =
+                groups.iter().map(|group| log.time(group.burst_end)).max().unwrap_or(0) - log.time(groups[0].first);
+            let what = if groups.len() > 1 {
+                words::count(groups.len(), "group")
+            } else if groups[0].name == product {
+                words::list(groups[0].versions.keys(), 3)
+            } else {
+                groups[0].name.clone()
+            };
             let how = match groups[0].origin {
                 Origin::Aggregated => "aggregated API".into(),
                 Origin::Changed => "changed".into(),
@@ -221,12 +261,22 @@ impl Lanes {
                 _ if (crate::time::MILLISECOND * 50..MINUTE).contains(&burst) => words::duration(burst),
                 _ => String::new(),
             };
-            let mut row = Draft::new(product, [what, how].into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join(" · "));
+            let mut row = Draft::new(
+                product,
+                [what, how].into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join(" · "),
+            );
             row.selection = Some(Selection { entry: groups[0].first, topic: Topic::Product });
             for group in groups {
                 row.add(Kind::Use, instants(log, group.uses.values()));
                 let kind = if group.origin == Origin::Installed { Kind::Install } else { Kind::Change };
-                row.add(kind, (group.origin != Origin::Used).then(|| Mark { start: log.time(group.first), end: log.time(group.burst_end), entry: group.first }));
+                row.add(
+                    kind,
+                    (group.origin != Origin::Used).then(|| Mark {
+                        start: log.time(group.first),
+                        end: log.time(group.burst_end),
+                        entry: group.first,
+                    }),
+                );
             }
             rows.push(row);
         }
@@ -236,26 +286,46 @@ impl Lanes {
             false => String::new(),
         };
         let installed = log.groups.iter().filter(|group| group.origin == Origin::Installed).count();
-        self.lane(Lane::Crds, Draft::new(Lane::Crds.title(), caption), if installed == 0 { String::new() } else { words::count(installed, "group") }, rows);
+        self.lane(
+            Lane::Crds,
+            Draft::new(Lane::Crds.title(), caption),
+            if installed == 0 { String::new() } else { words::count(installed, "group") },
+            rows,
+        );
     }
 
     fn webhooks(&mut self, log: &Log) {
         let mut allocations = foldhash::HashMap::<&str, Vec<EntryId>>::default();
-        log.services.iter().for_each(|&id| allocations.entry(log.entries.captured(log.entries.get(id)).subject).or_default().push(id));
+        log.services
+            .iter()
+            .for_each(|&id| allocations.entry(log.entries.captured(log.entries.get(id)).subject).or_default().push(id));
         let mut rows = Vec::new();
         for hook in &log.webhooks {
             let mut row = Draft::new(&hook.name, log.describe_webhook(hook));
-            let allocated = hook.service.as_deref().and_then(|service| allocations.get(service)).filter(|_| rows.len() < MOST_ROWS);
+            let allocated =
+                hook.service.as_deref().and_then(|service| allocations.get(service)).filter(|_| rows.len() < MOST_ROWS);
             row.add(Kind::Service, instants(log, allocated.into_iter().flatten()));
-            for (kind, calls) in [(Kind::Denied, &hook.denied), (Kind::FailedOpen, &hook.failed_open), (Kind::FailedClosed, &hook.failed_closed)] {
+            for (kind, calls) in [
+                (Kind::Denied, &hook.denied),
+                (Kind::FailedOpen, &hook.failed_open),
+                (Kind::FailedClosed, &hook.failed_closed),
+            ] {
                 row.add(kind, instants(log, calls));
                 row.selection = calls.first().map(|&entry| call(kind, entry)).or(row.selection);
             }
             rows.push(row);
         }
         let failed: usize = log.webhooks.iter().map(|hook| hook.failed_open.len() + hook.failed_closed.len()).sum();
-        let head = Draft::new(Lane::Webhooks.title(), if rows.is_empty() { log.cards()[2].text.clone() } else { String::new() });
-        self.lane(Lane::Webhooks, head, if failed == 0 { String::new() } else { words::count(failed, "failed call") }, rows);
+        let head = Draft::new(
+            Lane::Webhooks.title(),
+            if rows.is_empty() { log.cards()[2].text.clone() } else { String::new() },
+        );
+        self.lane(
+            Lane::Webhooks,
+            head,
+            if failed == 0 { String::new() } else { words::count(failed, "failed call") },
+            rows,
+        );
     }
 }
 
@@ -279,21 +349,28 @@ pub(crate) fn call(kind: Kind, entry: EntryId) -> Selection {
 
 /// On a first boot they go on into Running, with the cluster coming up.
 pub(crate) fn milestones(log: &Log, run: &Run) -> Vec<(EntryId, &'static str)> {
-    let after_start = run.started().filter(|_| run.boot == Boot::First).map_or(0..0, |started| started..run.last.min(started + 5_000) + 1);
+    let after_start = run
+        .started()
+        .filter(|_| run.boot == Boot::First)
+        .map_or(0..0, |started| started..run.last.min(started + 5_000) + 1);
     let first = |mark, subjects: &[&str]| {
         let is_it = |entry: &Entry| entry.mark() == mark && subjects.contains(&log.entries.captured(entry).subject);
-        after_start.clone().find(|&id| is_it(log.entries.get(id)) && log.runs.containing(&log.entries, id).first == run.first)
+        after_start
+            .clone()
+            .find(|&id| is_it(log.entries.get(id)) && log.runs.containing(&log.entries, id).first == run.first)
     };
     let dns = first(rules::Mark::Service, &["kube-system/kube-dns", "kube-system/coredns"]);
     let controllers = first(rules::Mark::FirstWrite, &["replicasets.apps", "controllerrevisions.apps"]);
-    let all = [(run.serving, "serving"), (run.ready, "ready by"), (dns, "DNS add-on"), (controllers, "controllers write")];
+    let all =
+        [(run.serving, "serving"), (run.ready, "ready by"), (dns, "DNS add-on"), (controllers, "controllers write")];
     all.into_iter().filter_map(|(entry, name)| Some((entry?, name))).collect()
 }
 
 fn scale(log: &Log) -> Scale {
     let (first, last) = log.span.unwrap_or((0, 0));
     let first = log.slow.requests().take(1000).map(|traced| traced.span(&log.entries).0).fold(first, Time::min);
-    let start_ups: Vec<Window> = log.runs.all.iter().filter_map(|run| Some((log.time(run.start?), log.time(run.started()?)))).collect();
+    let start_ups: Vec<Window> =
+        log.runs.all.iter().filter_map(|run| Some((log.time(run.start?), log.time(run.started()?)))).collect();
     let busy: Time = log.runs.all.iter().map(|run| log.time(run.last) - log.time(run.first)).sum();
     let (mut idle, mut reach) = (Vec::new(), first);
     for run in &log.runs.all {

@@ -26,10 +26,16 @@ pub(crate) fn svg(log: &Log, lanes: &Lanes, query: Query, clean: Clean) -> Strin
     let top = 64.0 + 22.0 * lines.len() as f64;
     let height = top + scene.height + 8.0;
 
-    let mut out = format!(r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="system-ui, sans-serif" font-size="11.5">"#);
+    let mut out = format!(
+        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="system-ui, sans-serif" font-size="11.5">"#
+    );
     let _ = write!(out, r##"<rect width="{width}" height="{height}" fill="#fff"/>"##);
     let text = |out: &mut String, (x, y): (f64, f64), fill: &str, style: &str, text: &str| {
-        let text = words::printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace(['\u{fffe}', '\u{ffff}'], "");
+        let text = words::printable(text)
+            .replace('&', "&amp;")
+            .replace('<', "&lt;")
+            .replace('>', "&gt;")
+            .replace(['\u{fffe}', '\u{ffff}'], "");
         let _ = writeln!(out, r#"<text x="{x:.0}" y="{:.0}" fill="{fill}"{style}>{text}</text>"#, y + 4.0);
     };
     for (index, line) in lines.iter().enumerate() {
@@ -49,10 +55,19 @@ pub(crate) fn svg(log: &Log, lanes: &Lanes, query: Query, clean: Clean) -> Strin
         let _ = write!(out, r##"<path d="M0 {}H{width}" stroke="#e2e5eb"/>"##, top + rule);
     }
 
-    let _ = write!(out, r#"<svg x="{LABELS}" y="{}" width="{PLOT}" height="{}"><g transform="translate(0 24)">"#, top - 24.0, scene.height + 24.0);
+    let _ = write!(
+        out,
+        r#"<svg x="{LABELS}" y="{}" width="{PLOT}" height="{}"><g transform="translate(0 24)">"#,
+        top - 24.0,
+        scene.height + 24.0
+    );
     for &(from, to, pace) in &scene.bands {
         let fill = if pace == Pace::Stretched { "#2f62d0" } else { FAINT };
-        let _ = write!(out, r#"<rect x="{from:.0}" y="-24" width="{:.0}" height="100%" fill="{fill}" opacity=".06"/>"#, to - from);
+        let _ = write!(
+            out,
+            r#"<rect x="{from:.0}" y="-24" width="{:.0}" height="100%" fill="{fill}" opacity=".06"/>"#,
+            to - from
+        );
     }
     for (x, label) in &scene.ticks {
         let _ = write!(out, r##"<path d="M{x:.0} -20V{}" stroke="#eceef2"/>"##, scene.height);
@@ -60,10 +75,19 @@ pub(crate) fn svg(log: &Log, lanes: &Lanes, query: Query, clean: Clean) -> Strin
     }
     for (tone, path) in &scene.paths {
         let (_, fill, stroke) = tone.style();
-        let _ = writeln!(out, r#"<path transform="scale(.1)" d="{path}" fill="{fill}" stroke="{stroke}" stroke-width="12"/>"#);
+        let _ = writeln!(
+            out,
+            r#"<path transform="scale(.1)" d="{path}" fill="{fill}" stroke="{stroke}" stroke-width="12"/>"#
+        );
     }
     for label in &scene.texts {
-        text(&mut out, (label.x, label.y), label.on.map_or(FAINT, |tone| if tone.is_solid() { "#fff" } else { INK }), "", &clean(&label.text));
+        text(
+            &mut out,
+            (label.x, label.y),
+            label.on.map_or(FAINT, |tone| if tone.is_solid() { "#fff" } else { INK }),
+            "",
+            &clean(&label.text),
+        );
     }
     out + "</g></svg></svg>\n"
 }

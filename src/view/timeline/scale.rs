@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::sort::SortByNumber;
 use crate::time::{MILLISECOND, Time};
 
 /// The narrowest window.
@@ -48,13 +49,22 @@ impl Scale {
         let idle: Vec<_> = idle.iter().copied().filter(|_| idle.len() <= 12).collect();
         let busy = (length(&whole) - total(&idle)).max(1.0);
         let share = (0.2 + 0.13 * start_ups.len() as f64).min(0.6);
-        let start_ups = if start_ups.len() <= MOST_STRETCHED && total(start_ups) < busy * share / 2.0 { start_ups } else { &[] };
+        let start_ups =
+            if start_ups.len() <= MOST_STRETCHED && total(start_ups) < busy * share / 2.0 { start_ups } else { &[] };
 
-        let mut special: Vec<_> = start_ups.iter().map(|&it| (it, Pace::Stretched)).chain(idle.iter().map(|&it| (it, Pace::Shortened))).collect();
-        special.sort_by_key(|it| it.0);
+        let mut special: Vec<_> = start_ups
+            .iter()
+            .map(|&it| (it, Pace::Stretched))
+            .chain(idle.iter().map(|&it| (it, Pace::Shortened)))
+            .collect();
+        special.sort_by_number(|it| it.0.0);
         let (mut spans, mut at) = (Vec::<(Window, Pace)>::new(), whole.0);
         for ((from, to), pace) in special.into_iter().chain([((whole.1, whole.1), Pace::Normal)]) {
-            spans.extend([((at, from), Pace::Normal), ((from.max(at), to), pace)].into_iter().filter(|((from, to), _)| from < to));
+            spans.extend(
+                [((at, from), Pace::Normal), ((from.max(at), to), pace)]
+                    .into_iter()
+                    .filter(|((from, to), _)| from < to),
+            );
             at = at.max(to);
         }
         if spans.iter().all(|span| span.1 == Pace::Normal) {
@@ -83,18 +93,21 @@ impl Scale {
     }
 
     fn share(&self, time: Time) -> f64 {
-        let Piece { span, share, .. } = self.pieces[self.pieces.partition_point(|piece| piece.span.1 < time).min(self.pieces.len() - 1)];
+        let Piece { span, share, .. } =
+            self.pieces[self.pieces.partition_point(|piece| piece.span.1 < time).min(self.pieces.len() - 1)];
         share.0 + (time - span.0) as f64 / (span.1 - span.0) as f64 * (share.1 - share.0)
     }
 
     fn time(&self, at: f64) -> Time {
-        let Piece { span, share, .. } = self.pieces[self.pieces.partition_point(|piece| piece.share.1 < at).min(self.pieces.len() - 1)];
+        let Piece { span, share, .. } =
+            self.pieces[self.pieces.partition_point(|piece| piece.share.1 < at).min(self.pieces.len() - 1)];
         span.0 + ((at - share.0) / (share.1 - share.0) * (span.1 - span.0) as f64).round() as Time
     }
 
     /// `None` is the whole log.
     pub fn axis(&self, window: Option<Window>, width: f64) -> Axis<'_> {
-        let (from, to) = window.filter(|(from, to)| from < to).map_or((0.0, 1.0), |(from, to)| (self.share(from), self.share(to)));
+        let (from, to) =
+            window.filter(|(from, to)| from < to).map_or((0.0, 1.0), |(from, to)| (self.share(from), self.share(to)));
         Axis { scale: self, from, to, width: width.max(4.0 * INSET) }
     }
 }
@@ -126,7 +139,11 @@ impl Axis<'_> {
         let at = self.share_at(x);
         let (from, to) = (at - (at - self.from) / factor, at + (self.to - at) / factor);
         let window = self.window(from, to);
-        if factor > 1.0 && window.is_some_and(|(from, to)| to - from < CLOSEST) { self.window(self.from, self.to) } else { window }
+        if factor > 1.0 && window.is_some_and(|(from, to)| to - from < CLOSEST) {
+            self.window(self.from, self.to)
+        } else {
+            window
+        }
     }
 
     /// The window after moving the picture to the right by `pixels`.

@@ -17,6 +17,7 @@ use crate::{
     Log,
     record::EntryId,
     share::link::{Selection, Topic},
+    sort::SortByNumber,
     time::Time,
     view::entry::Shown,
     words,
@@ -88,7 +89,11 @@ impl Scene {
     /// The nearest item within reach of the pointer. Of several under it, the one on top.
     pub fn hit(&self, x: f64, y: f64) -> Option<&Item> {
         let distance = |item: &Item| (item.from - x).max(x - item.to).max(0.0);
-        let near = self.items.iter().rev().filter(|item| (y - item.y).abs() <= item.height / 2.0 + 4.0 && distance(item) <= 6.0);
+        let near = self
+            .items
+            .iter()
+            .rev()
+            .filter(|item| (y - item.y).abs() <= item.height / 2.0 + 4.0 && distance(item) <= 6.0);
         near.min_by(|a, b| distance(a).total_cmp(&distance(b)))
     }
 }
@@ -108,7 +113,10 @@ pub(crate) fn of(log: &Log, lanes: &Lanes, hits: &[Time], query: Query) -> Scene
     let uneven = scale.pieces.iter().filter(|piece| piece.pace != Pace::Normal);
     let scene = Scene {
         ticks: ticks::of(&axis),
-        bands: uneven.map(|it| (axis.x(it.span.0).max(-9.0), axis.x(it.span.1).min(axis.width + 9.0), it.pace)).filter(|band| band.0 < band.1).collect(),
+        bands: uneven
+            .map(|it| (axis.x(it.span.0).max(-9.0), axis.x(it.span.1).min(axis.width + 9.0), it.pace))
+            .filter(|band| band.0 < band.1)
+            .collect(),
         cursor: query.selected.map(|entry| axis.x(log.time(entry))).filter(|x| (0.0..=axis.width).contains(x)),
         query: query.clone(),
         ..Scene::default()
@@ -122,7 +130,10 @@ pub(crate) fn of(log: &Log, lanes: &Lanes, hits: &[Time], query: Query) -> Scene
         if top + height >= query.visible.0.into() && top <= query.visible.1.into() {
             // A folded lane keeps its marks, on its head's row.
             let is_folded = query.folded.contains(&row.label.lane);
-            let rows = lanes.rows.iter().filter(|other| std::ptr::eq(*other, row) || is_folded && other.label.lane == row.label.lane);
+            let rows = lanes
+                .rows
+                .iter()
+                .filter(|other| std::ptr::eq(*other, row) || is_folded && other.label.lane == row.label.lane);
             match row.label.lane {
                 Lane::Records => painter.density(lanes, hits, top + height - 2.0, height - 6.0, true),
                 _ => painter.row(row, rows.flat_map(|row| &row.tracks).collect(), top, height),
@@ -141,14 +152,14 @@ impl Painter<'_> {
         let is_tall = height > 40.0;
         let is_under = |kind| is_tall && matches!(kind, Kind::Milestone | Kind::BadEnding);
         tracks.retain(|track| is_tall || track.kind != Kind::Milestone);
-        tracks.sort_by_key(|track| track.kind.look().0);
+        tracks.sort_by_number(|track| track.kind.look().0 as i64);
         let (mut beside, mut inside) = (Line::new(self.axis.width), Line::new(self.axis.width));
         let mut placed = Vec::new();
         for track in tracks {
             let (tone, shape) = track.kind.look();
             let (y, size) = match shape {
-                Shape::Bar => (if is_tall { top + 16.0 } else { top + height / 2.0 }, 20.0),
-                _ if is_under(track.kind) => (top + 37.0, 12.0),
+                Shape::Bar => (if is_tall { top + 14.0 } else { top + height / 2.0 }, 20.0),
+                _ if is_under(track.kind) => (top + 34.0, 12.0),
                 _ => (top + height / 2.0, 14.0),
             };
             let is_counted = !matches!(shape, Shape::Bar | Shape::Triangle) && track.kind != Kind::Install;
@@ -178,7 +189,7 @@ impl Painter<'_> {
             let (from_visible, on) = (from.max(0.0), Some(kind.look().0));
             if is_under(kind) && count == 1 || is_under(kind) && kind == Kind::Milestone {
                 let text = self.name(kind, &mark);
-                self.scene.texts.extend(beside.beside((from, to), &text).map(|x| Text { x, y, text, on: None }));
+                self.scene.texts.extend(beside.beside(&[(from, to)], &text).map(|x| Text { x, y, text, on: None }));
             } else if is_counted && count > 1 {
                 let (text, width) = (short(count), labels::width(&short(count)));
                 let x = (from + to - width) / 2.0;
@@ -187,7 +198,8 @@ impl Painter<'_> {
                 let name = self.name(kind, &mark);
                 let fits = |text: &String| from_visible + labels::width(text) + 8.0 <= to;
                 let text = [format!("{name} {}", words::duration(mark.end - mark.start)), name].into_iter().find(fits);
-                let text = text.filter(|text| inside.claim(from_visible + 5.0, from_visible + 5.0 + labels::width(text)));
+                let text =
+                    text.filter(|text| inside.claim(from_visible + 5.0, from_visible + 5.0 + labels::width(text)));
                 self.scene.texts.extend(text.map(|text| Text { x: from_visible + 5.0, y, text, on }));
             }
             if !is_under(kind) {
@@ -206,8 +218,15 @@ impl Painter<'_> {
         let nothing = row.tracks.is_empty().then_some((0.0, 7.0));
         let extents = [extent(&|kind| !matches!(kind, Kind::Service | Kind::Use)), extent(&|_| true), nothing];
         let texts = [row.caption.as_str(), row.caption.split(" · ").next().unwrap_or_default()];
-        let mut choices = texts.into_iter().filter(|text| !text.is_empty()).flat_map(|text| extents.iter().flatten().map(move |&extent| (text, extent)));
-        self.scene.texts.extend(choices.find_map(|(text, extent)| Some(Text { x: line.beside(extent, text)?, y, text: text.into(), on: None })));
+        let place = |text: &str| {
+            Some(Text {
+                x: line.beside(&extents.iter().flatten().copied().collect::<Vec<_>>(), text)?,
+                y,
+                text: text.into(),
+                on: None,
+            })
+        };
+        self.scene.texts.extend(texts.into_iter().filter(|text| !text.is_empty()).find_map(place));
     }
 
     fn item(&mut self, track: &Track, cluster: &Cluster, y: f64, height: f64) {
@@ -215,21 +234,37 @@ impl Painter<'_> {
         let span = (marks[0].start, track.marks.reach(cluster.marks.end - 1));
         let title = match marks {
             [only] => self.title(track.kind, only),
-            _ => format!("{} in {}. Click to zoom in.", words::count(marks.len(), noun(track.kind)), words::duration(span.1 - span.0)),
+            _ => format!(
+                "{} in {}. Click to zoom in.",
+                words::count(marks.len(), noun(track.kind)),
+                words::duration(span.1 - span.0)
+            ),
         };
         let is_selected = self.scene.query.selected.is_some_and(|entry| {
             let near = marks.partition_point(|mark| mark.start < self.log.time(entry)).saturating_sub(200);
             marks[near..].iter().take(400).any(|mark| mark.entry == entry)
         });
         let selection = Some(selection(self.log, track.kind, marks[0].entry));
-        self.scene.items.push(Item { from: cluster.from, to: cluster.to, y, height, count: marks.len(), span, title, selection, is_selected });
+        self.scene.items.push(Item {
+            from: cluster.from,
+            to: cluster.to,
+            y,
+            height,
+            count: marks.len(),
+            span,
+            title,
+            selection,
+            is_selected,
+        });
     }
 
     fn name(&self, kind: Kind, mark: &Mark) -> String {
         let run = self.log.runs.containing(&self.log.entries, mark.entry);
         match kind {
             Kind::Phase(name) => name.title(),
-            Kind::Milestone => lanes::milestones(self.log, run).into_iter().find(|it| it.0 == mark.entry).map_or("", |it| it.1),
+            Kind::Milestone => {
+                lanes::milestones(self.log, run).into_iter().find(|it| it.0 == mark.entry).map_or("", |it| it.1)
+            }
             Kind::BadEnding if run.exit.is_some() => "failed",
             Kind::BadEnding => "no shutdown seen",
             _ => "Start not in the log",
@@ -251,9 +286,15 @@ impl Painter<'_> {
             Kind::Denied => format!("{} denied a request", captured.subject),
             Kind::FailedOpen | Kind::FailedClosed => {
                 let outcome = if kind == Kind::FailedOpen { "open" } else { "closed" };
-                format!("{} failed {outcome}: {}", captured.subject, crate::rules::webhook::CALL.named(captured.cause).label)
+                format!(
+                    "{} failed {outcome}: {}",
+                    captured.subject,
+                    crate::rules::webhook::CALL.named(captured.cause).label
+                )
             }
-            Kind::Notice | Kind::Problem => finding_at(log, kind, mark.entry).map(|it| format!("{}: {}", it.level.name(), it.title)).unwrap_or_default(),
+            Kind::Notice | Kind::Problem => finding_at(log, kind, mark.entry)
+                .map(|it| format!("{}: {}", it.level.name(), it.title))
+                .unwrap_or_default(),
             Kind::Change => Shown::of(log, mark.entry).message.into_owned(),
         };
         words::printable(&words::shorten(&title, 240))
@@ -261,7 +302,8 @@ impl Painter<'_> {
 
     /// Stacked bars on a common baseline. A square root keeps a single error visible beside a flood.
     fn density(&mut self, lanes: &Lanes, hits: &[Time], bottom: f64, room: f64, is_lane: bool) {
-        let edges: Vec<_> = (0..=(self.axis.width / BIN).ceil() as usize).map(|bin| self.axis.time(bin as f64 * BIN)).collect();
+        let edges: Vec<_> =
+            (0..=(self.axis.width / BIN).ceil() as usize).map(|bin| self.axis.time(bin as f64 * BIN)).collect();
         let counts = |times: &[Time]| {
             let before: Vec<_> = edges.iter().map(|&edge| times.partition_point(|&time| time < edge)).collect();
             before.windows(2).map(|pair| pair[1] - pair[0]).collect::<Vec<_>>()
@@ -272,7 +314,9 @@ impl Painter<'_> {
         for bin in (0..info.len()).filter(|&bin| total(bin) + hits[bin] > 0) {
             let (from, to) = (bin as f64 * BIN, (bin + 1) as f64 * BIN - 1.0);
             let (tall, mut base) = (((total(bin) as f64 / most).sqrt() * (room - 4.0)).max(3.0), bottom);
-            for (tone, count) in [(Tone::Muted, info[bin]), (Tone::Warning, warnings[bin]), (Tone::Problem, errors[bin])] {
+            for (tone, count) in
+                [(Tone::Muted, info[bin]), (Tone::Warning, warnings[bin]), (Tone::Problem, errors[bin])]
+            {
                 if count > 0 {
                     let part = (tall * count as f64 / total(bin) as f64).max(2.0);
                     Shape::Bar.draw(self.paths.entry(tone).or_default(), (from, to), base - part / 2.0, part);
@@ -283,10 +327,30 @@ impl Painter<'_> {
                 Shape::Triangle.draw(self.paths.entry(Tone::Hit).or_default(), (from, to), bottom - room + 2.0, 0.0);
             }
             if is_lane {
-                let parts = [(total(bin), "record"), (warnings[bin], "warning"), (errors[bin], "error"), (hits[bin], "search hit")];
-                let title = parts.iter().filter(|part| part.0 > 0).map(|&(count, noun)| words::count(count, noun)).collect::<Vec<_>>().join(", ");
+                let parts = [
+                    (total(bin), "record"),
+                    (warnings[bin], "warning"),
+                    (errors[bin], "error"),
+                    (hits[bin], "search hit"),
+                ];
+                let title = parts
+                    .iter()
+                    .filter(|part| part.0 > 0)
+                    .map(|&(count, noun)| words::count(count, noun))
+                    .collect::<Vec<_>>()
+                    .join(", ");
                 let span = (edges[bin], edges[bin + 1]);
-                self.scene.items.push(Item { from, to, y: bottom - room / 2.0, height: room, count: 1, span, title, selection: None, is_selected: false });
+                self.scene.items.push(Item {
+                    from,
+                    to,
+                    y: bottom - room / 2.0,
+                    height: room,
+                    count: 1,
+                    span,
+                    title,
+                    selection: None,
+                    is_selected: false,
+                });
             }
         }
     }
@@ -330,7 +394,9 @@ pub(crate) fn selection(log: &Log, kind: Kind, entry: EntryId) -> Selection {
         Kind::Excerpt | Kind::BadEnding => Topic::Run,
         Kind::Install | Kind::Change => Topic::Product,
         Kind::Denied | Kind::FailedOpen | Kind::FailedClosed => return lanes::call(kind, entry),
-        Kind::Notice | Kind::Problem => finding_at(log, kind, entry).map_or(Topic::Record, |finding| Topic::Finding(finding.id.into())),
+        Kind::Notice | Kind::Problem => {
+            finding_at(log, kind, entry).map_or(Topic::Record, |finding| Topic::Finding(finding.id.into()))
+        }
         Kind::Milestone | Kind::Service | Kind::Use | Kind::Request => Topic::Record,
     };
     Selection { entry, topic }
@@ -350,11 +416,23 @@ mod tests {
         for (name, text) in testing::recordings() {
             let log = testing::read(&text);
             let (first, last) = log.span.unwrap();
-            for (width, window) in [(240, None), (800, None), (1700, None), (800, Some((first + (last - first) / 3, first + (last - first) / 2)))] {
+            for (width, window) in [
+                (240, None),
+                (800, None),
+                (1700, None),
+                (800, Some((first + (last - first) / 3, first + (last - first) / 2))),
+            ] {
                 let texts = scene(&log, width, window).texts;
                 for (index, a) in texts.iter().enumerate() {
-                    assert!(a.x >= 0.0 && a.x + labels::width(&a.text) <= f64::from(width) + 2.0 * RADIUS, "{name}: {a:?}");
-                    let touches = |b: &&Text| (a.y - b.y).abs() < 11.0 && a.x < b.x + labels::width(&b.text) && b.x < a.x + labels::width(&a.text);
+                    assert!(
+                        a.x >= 0.0 && a.x + labels::width(&a.text) <= f64::from(width) + 2.0 * RADIUS,
+                        "{name}: {a:?}"
+                    );
+                    let touches = |b: &&Text| {
+                        (a.y - b.y).abs() < 11.0
+                            && a.x < b.x + labels::width(&b.text)
+                            && b.x < a.x + labels::width(&a.text)
+                    };
                     assert!(texts[..index].iter().find(touches).is_none(), "{name} at {width}: {a:?}");
                 }
             }

@@ -83,7 +83,8 @@ impl Shape {
     /// Adds the shape to a path, between `from` and `to` and around `y`.
     pub fn draw(self, path: &mut String, (from, to): (f64, f64), y: f64, height: f64) {
         // Tenths of a pixel as integers: they are much quicker to write than floats.
-        let [left, right, x, y, half] = [from, to, (from + to) / 2.0, y, height / 2.0].map(|it| (it * 10.0).round() as i32);
+        let [left, right, x, y, half] =
+            [from, to, (from + to) / 2.0, y, height / 2.0].map(|it| (it * 10.0).round() as i32);
         let width = right - left;
         let _ = match self {
             Self::Bar => write!(path, "M{left} {}h{width}v{}h-{width}z", y - half, 2 * half),
@@ -91,12 +92,25 @@ impl Shape {
                 let round = (width / 2).min(30);
                 let (across, down) = (width - 2 * round, 2 * (half - round));
                 let corner = |dx: i32, dy: i32| format!("a{round} {round} 0 0 1 {} {}", dx * round, dy * round);
-                write!(path, "M{} {}h{across}{}v{down}{}h-{across}{}v-{down}{}z", left + round, y - half, corner(1, 1), corner(-1, 1), corner(-1, -1), corner(1, -1))
+                write!(
+                    path,
+                    "M{} {}h{across}{}v{down}{}h-{across}{}v-{down}{}z",
+                    left + round,
+                    y - half,
+                    corner(1, 1),
+                    corner(-1, 1),
+                    corner(-1, -1),
+                    corner(1, -1)
+                )
             }
             Self::Dot => write!(path, "M{} {y}a35 35 0 0 1 70 0a35 35 0 0 1-70 0z", x - 35),
-            Self::Diamond if width > 130 => write!(path, "M{left} {y}l45-{half}H{}l45 {half}l-45 {half}H{}z", right - 45, left + 45),
+            Self::Diamond if width > 130 => {
+                write!(path, "M{left} {y}l45-{half}H{}l45 {half}l-45 {half}H{}z", right - 45, left + 45)
+            }
             Self::Diamond => write!(path, "M{} {y}l55-55l55 55l-55 55z", x - 55),
-            Self::Cross => write!(path, "M{x} {}l32-32l22 22l-32 32l32 32l-22 22l-32-32l-32 32l-22-22l32-32l-32-32l22-22z", y - 22),
+            Self::Cross => {
+                write!(path, "M{x} {}l32-32l22 22l-32 32l32 32l-22 22l-32-32l-32 32l-22-22l32-32l-32-32l22-22z", y - 22)
+            }
             Self::Triangle => write!(path, "M{x} {}l42 74h-84z", y - 37),
         };
     }

@@ -17,7 +17,8 @@ pub(super) fn of(axis: &Axis) -> Vec<(f64, String)> {
         // A start-up is told in seconds from its start.
         let zero = if piece.pace == Pace::Stretched { piece.span.0 } else { 0 };
         let label = |at: Time, step: Time| {
-            let places = [SECOND, 100_000, 10_000, MILLISECOND, 100, 10].iter().position(|&unit| step >= unit).unwrap_or(6);
+            let places =
+                [SECOND, 100_000, 10_000, MILLISECOND, 100, 10].iter().position(|&unit| step >= unit).unwrap_or(6);
             let clock = time::clock(at, places);
             match step {
                 _ if piece.pace == Pace::Stretched => {
@@ -30,11 +31,16 @@ pub(super) fn of(axis: &Axis) -> Vec<(f64, String)> {
                 _ => clock,
             }
         };
-        let Some(step) = steps().find(|&step| from < to && step as f64 / per_pixel >= labels::width(&label(to, step)) + 28.0) else { continue };
+        let Some(step) =
+            steps().find(|&step| from < to && step as f64 / per_pixel >= labels::width(&label(to, step)) + 28.0)
+        else {
+            continue;
+        };
         let first = zero + (from - zero + step - 1).div_euclid(step) * step;
         for at in (0..).map(|index| first + index * step).take_while(|&at| at <= to) {
             let (x, text) = (axis.x(at), label(at, step));
-            let is_inside = x + labels::width(&text) + 6.0 <= axis.x(piece.span.1) || piece.span.1 == axis.scale.whole().1;
+            let is_inside =
+                x + labels::width(&text) + 6.0 <= axis.x(piece.span.1) || piece.span.1 == axis.scale.whole().1;
             if is_inside && line.claim(x, x + labels::width(&text) + 8.0) {
                 ticks.push((x, text));
             }
@@ -46,7 +52,10 @@ pub(super) fn of(axis: &Axis) -> Vec<(f64, String)> {
 fn steps() -> impl Iterator<Item = Time> {
     let decimal = (0..6).flat_map(|power| [1, 2, 5].map(|digit| digit * 10i64.pow(power)));
     let sixties = [SECOND, MINUTE].into_iter().flat_map(|unit| [1, 2, 5, 10, 15, 30].map(|count| count * unit));
-    decimal.chain(sixties).chain([1, 2, 3, 6, 12].map(|count| count * HOUR)).chain([1, 2, 7, 14, 28, 91, 364, 3640].map(|count| count * DAY))
+    decimal
+        .chain(sixties)
+        .chain([1, 2, 3, 6, 12].map(|count| count * HOUR))
+        .chain([1, 2, 7, 14, 28, 91, 364, 3640].map(|count| count * DAY))
 }
 
 #[cfg(test)]

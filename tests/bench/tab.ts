@@ -1,0 +1,106 @@
+// One fresh browser with the page in it, and what can be measured there.
+import { type Browser, type Page, chromium } from "@playwright/test";
+import { chromiumOptions } from "../browser/site.ts";
+import { type Cost, memoryOf } from "./native.ts";
+
+export class Tab {
+  private constructor(
+    private readonly browser: Browser,
+    readonly page: Page,
+  ) {}
+
+  static async with<T>(url: string, work: (tab: Tab) => Promise<T>): Promise<T> {
+    const browser = await chromium.launch(chromiumOptions);
+    try {
+      const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+      page.setDefaultTimeout(120_000);
+      // The TypeScript loader wraps named functions in this helper.
+      await page.addInitScript("globalThis.__name = (it) => it");
+      await page.goto(url);
+      await page.waitForTimeout(700); // Nobody drops a file sooner, and the worker is fetched meanwhile.
+      return await work(new Tab(browser, page));
+    } finally {
+      await browser.close();
+    }
+  }
+
+  /** Of all renderer processes, which hold the page and its workers. */
+  async memory(field: "VmHWM" | "VmRSS"): Promise<number> {
+    const { processInfo } = await (await this.browser.newBrowserCDPSession()).send("SystemInfo.getProcessInfo");
+    return processInfo.filter((it) => it.type === "renderer").reduce((sum, it) => sum + memoryOf(it.id, field), 0);
+  }
+
+  /** From the file's arrival to `ready`. The memory is the peak above the page before. */
+  async open(path: string): Promise<Cost & { longestTask: number }> {
+    const before = await this.memory("VmRSS");
+    const measured = await this.page.evaluateHandle(() => ({
+      result: new Promise<{ seconds: number; longestTask: number }>((resolve, reject) => {
+        let [start, longestTask] = [0, 0];
+        const main = document.querySelector("main") as HTMLElement;
+        addEventListener("change", () => (start = performance.now()), { capture: true, once: true });
+        new PerformanceObserver((tasks) => tasks.getEntries().forEach((task) => (longestTask = Math.max(longestTask, task.duration)))).observe({ type: "longtask" });
+        new MutationObserver(() => {
+          const seconds = (performance.now() - start) / 1000;
+          if (main.dataset["state"] === "ready") setTimeout(() => resolve({ seconds, longestTask }), 50);
+          if (main.dataset["state"] === "error") reject(new Error(main.innerText));
+        }).observe(main, { attributeFilter: ["data-state"] });
+      }),
+    }));
+    await this.page.setInputFiles("input[type=file]", path);
+    const result = await measured.evaluate((it) => it.result);
+    return { ...result, megabytes: (await this.memory("VmHWM")) - before };
+  }
+
+  /** Only reads the file, with `File.stream()` in a worker. */
+  async read(path: string): Promise<Cost> {
+    await this.page.setContent("<input type=file>");
+    await this.page.setInputFiles("input", path);
+    const seconds = await this.page.evaluate(async () => {
+      const script = "postMessage(0); onmessage = async (e) => { const r = e.data.stream().getReader(); while (!(await r.read()).done); postMessage(0); }";
+      const worker = new Worker(URL.createObjectURL(new Blob([script])));
+      await new Promise((resolve) => (worker.onmessage = resolve));
+      const start = performance.now();
+      worker.postMessage(document.querySelector("input")?.files?.[0]);
+      await new Promise((resolve) => (worker.onmessage = resolve));
+      return (performance.now() - start) / 1000;
+    });
+    return { seconds, megabytes: 0 };
+  }
+
+  /** Milliseconds of script for each of many steps of zooming, panning and scrolling. */
+  async frames(): Promise<number[]> {
+    const session = await this.page.context().newCDPSession(this.page);
+    await session.send("Performance.enable");
+    // Task time also holds promise callbacks, in which Yew draws, and layout. It errs on the high side.
+    const busy = async (): Promise<number> => ((await session.send("Performance.getMetrics")).metrics.find((it) => it.name === "TaskDuration")?.value ?? 0) * 1000;
+    const costs = [];
+    for (const [y, across, down] of [[300, 0, -120], [300, 80, 0], [820, 0, 200]] as const) {
+      await this.page.mouse.move(800, y);
+      for (let step = 0; step < 30; step++) {
+        const before = await busy();
+        await this.page.mouse.wheel(across, down);
+        await this.page.waitForTimeout(40);
+        costs.push((await busy()) - before);
+      }
+    }
+    return costs.sort((a, b) => a - b);
+  }
+
+  /** Milliseconds to the first hits and to the full count. */
+  search(text: string): Promise<{ first: number; all: number }> {
+    return this.page.evaluate(
+      (text) =>
+        new Promise((resolve) => {
+          const [field, count, start] = [document.querySelector("#search") as HTMLInputElement, document.querySelector(".count") as HTMLElement, performance.now()];
+          let first = 0;
+          new MutationObserver(() => {
+            if (/^[1-9]/.test(count.textContent)) first ||= performance.now() - start;
+            if (/hits?$/.test(count.textContent)) resolve({ first, all: performance.now() - start });
+          }).observe(count, { subtree: true, childList: true, characterData: true });
+          field.value = text;
+          field.dispatchEvent(new InputEvent("input", { bubbles: true }));
+        }),
+      text,
+    );
+  }
+}

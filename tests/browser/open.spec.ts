@@ -1,0 +1,104 @@
+// The ways in for a log, and what happens when it is none.
+import { readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import { zipSync } from "fflate";
+import { SHOWCASE, expect, recording, test } from "./fixtures.ts";
+
+const restarts = readFileSync(recording("1.29.4-restart"), "utf8");
+const LOOP = /The server kept restarting: 3 runs/;
+
+test("a picked log is drawn", async ({ app, page }) => {
+  await expect(page.getByText("--previous")).toBeVisible();
+  await app.pick(SHOWCASE);
+  await expect(app.verdict).toHaveText(/vmonitor.dns.basalt.example.com failed closed \(untrusted certificate\)/);
+  await expect(page.locator(".cards")).toContainText("Serving in 2.1 s, ready by 4.8 s");
+  await expect(page.locator(".labels .lane .name")).toHaveText(["Phases", "Findings", "CRD installations", "Webhooks", "Slow requests", "Services", "All records"]);
+  await expect(page.locator(".labels .row").last()).toHaveText("vmonitor.dns.basalt.example.com");
+  await expect(app.plot).toContainText(/Build APIs.*Running|Running.*Build APIs/);
+  for (const tone of ["accent", "notice", "problem", "running"]) await expect(app.plot.locator(`path.${tone}`)).toHaveAttribute("d", /^M\d/);
+  await expect(app.lines.first()).toContainText("external host was not specified");
+});
+
+test("a drop, a paste, the text box and an example each open a log", async ({ app, page }) => {
+  await page.getByLabel("Log text").fill("Error: unknown flag: --typo");
+  await app.button("Read this text").click();
+  await expect(app.verdict).toHaveText(/rejected the flag --typo/);
+  await app.drop({ anything: restarts });
+  await expect(app.verdict).toHaveText(LOOP);
+  await app.paste(readFileSync(recording("1.29.4-bootstrap"), "utf8"));
+  await expect(app.verdict).toHaveText(/^Healthy/);
+  await app.button("Close this log").click();
+  await app.button(/An etcd outage/).click();
+  await expect(app.verdict).toHaveText(/etcd was out of reach/);
+});
+
+test("a gzip, a zip and two files at once give the plain log's verdict", async ({ app, page }) => {
+  const cut = restarts.indexOf("\n", 20_000) + 1;
+  const drops = [{ "a.gz": gzipSync(restarts) }, { "b.zip": Buffer.from(zipSync({ "x/y": Buffer.from(restarts) })) }, { c: restarts.slice(cut), d: restarts.slice(0, cut) }];
+  for (const files of drops) {
+    await app.drop(files);
+    await expect(page.locator(".file")).toContainText(Object.keys(files).join(" and "));
+    await expect(app.verdict).toHaveText(LOOP);
+  }
+  await page.getByLabel("Source").selectOption("c");
+  await expect(app.lines.first().locator(".number")).toHaveText("1");
+});
+
+test("a few lines open on their diagnosis and the next command", async ({ app }) => {
+  await app.pick("tests/logs/pastes/kubectl-error-only.txt");
+  await expect(app.details).toContainText("kubectl -n frontdoor get endpointslices");
+  await expect(app.details).toContainText("Way out: this changes the cluster");
+  await expect(app.plot).toHaveCount(0);
+});
+
+test("what is no log is named, and the open log stays", async ({ app, page }) => {
+  await app.pick(recording("1.29.4-restart"));
+  const inputs = { "is empty": "", "binary file": "\0\x01\x02", "kubelet log": readFileSync("tests/logs/pastes/not-apiserver-node-journal.txt") };
+  for (const [words, content] of Object.entries(inputs)) {
+    await app.drop({ input: content });
+    await expect(page.getByRole("alert")).toContainText(words);
+    await expect(page.getByRole("alert")).toContainText("kubectl -n kube-system logs");
+    await app.is("error");
+    await expect(app.verdict).toHaveText(LOOP);
+  }
+  await app.button("Dismiss").click();
+  await app.is("ready");
+});
+
+test("a load can be cancelled or replaced, and too large a file is refused", async ({ app, page }) => {
+  const dropRepeated = (megabytes: number) =>
+    page.evaluate(([text, megabytes]) => {
+      const [dataTransfer, megabyte] = [new DataTransfer(), new Blob([text.repeat(1e6 / text.length)])];
+      dataTransfer.items.add(new File(Array<Blob>(megabytes).fill(megabyte), "large"));
+      document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+    }, [restarts, megabytes] as const);
+  await dropRepeated(1500);
+  await expect(page.getByRole("progressbar")).toBeVisible();
+  await app.button("Cancel").click();
+  await app.is("empty");
+  await dropRepeated(1500);
+  await app.pick(SHOWCASE);
+  await dropRepeated(2300);
+  await expect(page.getByRole("alert")).toContainText("limit of 2 GiB");
+  await expect(app.verdict).toHaveText(/failed closed/);
+});
+
+test("a panic in the worker shows an error, and the page goes on", async ({ app, page }) => {
+  await app.pick(SHOWCASE);
+  await page.evaluate(() => {
+    const post = Worker.prototype.postMessage;
+    Worker.prototype.postMessage = function () {
+      Worker.prototype.postMessage = post;
+      this.postMessage([new Uint8Array([99]), []]);
+    };
+  });
+  await app.button("Zoom in").click();
+  await expect(page.getByRole("alert")).toContainText("fault of its own");
+  app.faults.length = 0; // The browser reports the worker's end too.
+  await app.pick(SHOWCASE);
+});
+
+test("?url= opens a log from the page's own origin, and no other", async ({ site, visit }) => {
+  await expect((await visit(`${site.url}?url=/artefacts/recorded/1.29.4-restart.log`)).verdict).toHaveText(LOOP);
+  await expect((await visit(`${site.url}?url=//elsewhere.invalid/a.log`)).page.getByRole("alert")).toContainText("only from the origin");
+});

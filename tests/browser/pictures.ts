@@ -1,0 +1,34 @@
+// Makes the pictures of the README and the guide.
+import { type Page, chromium } from "@playwright/test";
+import { chromiumOptions, serve } from "./site.ts";
+
+const site = await serve();
+const browser = await chromium.launch(chromiumOptions);
+const click = (page: Page, name: RegExp): Promise<void> => page.getByRole("button", { name }).first().click();
+
+async function picture(name: string, logs: string[], act?: (page: Page) => Promise<void>, colorScheme: "light" | "dark" = "light"): Promise<void> {
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, colorScheme });
+  await page.goto(site.url);
+  await page.setInputFiles("input[type=file]", logs.map((log) => `tests/logs/${log}`));
+  await page.waitForSelector("main[data-state=ready]");
+  await act?.(page);
+  await page.mouse.move(0, 0);
+  await page.waitForTimeout(1000);
+  await page.screenshot({ path: `docs/pictures/${name}.png` });
+  await page.close();
+}
+
+const showcase = "recorded/1.34.3-showcase.log";
+await picture("finding", [showcase], (page) => click(page, /^Webhook .* failed open/));
+await picture("paste", ["pastes/kubectl-error-only.txt"]);
+await picture("slow", ["recorded/1.29.4-etcd.log"], async (page) => {
+  await page.locator(".tabs button").nth(1).click();
+  await page.locator("tbody tr", { hasText: "PATCH" }).first().click();
+}, "dark");
+await picture("share", [showcase], async (page) => {
+  await click(page, /^Share/);
+  await page.getByText(/^Preview/).waitFor();
+});
+await picture("compare", ["recorded/1.29.4-bootstrap.log", showcase], (page) => click(page, /^Compare$/));
+await browser.close();
+site.close();

@@ -1,0 +1,117 @@
+// What leaves the page, and comparing runs.
+import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+import { type App, SHOWCASE, expect, recording, test } from "./fixtures.ts";
+
+async function link(app: App) {
+  await app.button("Share or export").click();
+  return app.page.getByLabel("Link", { exact: true }).inputValue();
+}
+
+test("a link opens to the same verdict and view, redacted", async ({ app, page, visit }) => {
+  await app.pick(SHOWCASE);
+  await page.getByLabel("Search the log").fill("10.0.0.10");
+  await app.verdict.getByRole("button").click();
+  await app.moves(() => app.button("Zoom in").click());
+  await app.moves(() => app.button("Fit the selection").click());
+  const address = await link(app);
+  await expect(page.getByRole("dialog")).toContainText(/[\d,]+ characters: too long for a chat message/);
+  await page.getByText(/^Preview/).click();
+  await expect(page.locator(".replacements")).toContainText("10.0.0.10240.0.0.1");
+
+  const other = await visit(address);
+  await other.page.setViewportSize(page.viewportSize()!);
+  await other.is("ready");
+  await expect(other.verdict).toHaveText(await app.verdict.innerText());
+  await expect(other.details.locator("article h2")).toHaveText(await app.details.locator("article h2").innerText());
+  await expect.poll(() => other.ruler()).toEqual(await app.ruler());
+  await expect(other.page.getByLabel("Search the log")).toHaveValue("240.0.0.1");
+  await expect(other.page.locator(".count")).toHaveText("3 hits");
+
+  await app.button("Close").click();
+  await app.button("Close this log").click();
+  await app.paste(address);
+  await expect(app.verdict).toHaveText(await other.verdict.innerText());
+});
+
+test("a link that is cut short or too new has its own message", async ({ app, page, site }) => {
+  const stored = readFileSync("tests/links/version-1.txt", "utf8").trim().split("#")[1]!;
+  for (const [fragment, words] of [[stored, /failed closed/], [stored.slice(0, -20), /cut short/], [stored.replace("log.1.", "log.9."), /newer version/]] as const) {
+    await page.goto(`${site.url}#${fragment}`);
+    await expect(page.locator("main")).toContainText(words);
+  }
+  await expect(app.verdict).toHaveText(/failed closed/);
+});
+
+test("too long a link gives way to the selected range", async ({ app, page }) => {
+  const line = (second: number) => `I0413 10:${String(Math.floor(second / 60)).padStart(2, "0")}:${String(second % 60).padStart(2, "0")}.000000       1 alloc.go:1] ${randomBytes(300).toString("hex")}\n`;
+  await app.drop({ noise: Array.from({ length: 3000 }, (_, second) => line(second)).join("") });
+  await app.is("ready");
+  await app.drag(await app.point(page.locator(".ruler"), 0.5), await app.point(page.locator(".ruler"), 0.52));
+  await app.button("Share or export").click();
+  await expect(page.getByRole("dialog")).toContainText("an issue tracker and a browser. Share only the selected range, or a saved page.");
+  await page.getByLabel(/Only the selected range/).check();
+  await expect(app.button("Copy link")).toBeVisible();
+});
+
+test("a saved page opens offline, and can save itself again", async ({ app, visit }) => {
+  await app.pick(SHOWCASE);
+  await app.button("Share or export").click();
+  let saved = await app.save("Saved page");
+  for (let generation = 0; generation < 2; generation++) {
+    const offline = await visit(pathToFileURL(saved.path).href, true);
+    await offline.is("ready");
+    await expect(offline.verdict).toHaveText(await app.verdict.innerText());
+    await expect(offline.lines.first()).toContainText("using 240.0.0.1");
+    await offline.button("Share or export").click();
+    saved = await offline.save("Saved page");
+  }
+});
+
+test("the one-file page works from a file", async ({ visit }) => {
+  const app = await visit(pathToFileURL("dist/klogline.html").href, true);
+  await app.button(/Restarts/).click();
+  await expect(app.verdict).toHaveText(/kept restarting/);
+});
+
+test("every export is redacted, with the user's own words", async ({ app, page }) => {
+  await app.pick(SHOWCASE);
+  await app.button("Share or export").click();
+  await page.getByLabel("Also replace these words").fill("basalt");
+  for (const label of ["Markdown summary", "JSON report", "Timeline as SVG", "The log"]) {
+    const { text } = await app.save(label);
+    expect(text, label).toContain("vmonitor.dns.word1.example.com");
+    expect(text, label).not.toMatch(/basalt|10\.96\.|10\.0\.0\.10/);
+  }
+  expect((await app.save("Timeline as PNG")).bytes.subarray(1, 4).toString()).toBe("PNG");
+  await page.getByLabel(/^Redact/).uncheck();
+  expect((await app.save("The log")).text).toBe(readFileSync(SHOWCASE, "utf8"));
+});
+
+test("a hostile log stays text in the page and in every export", async ({ app, page, visit }) => {
+  const markup = "</script><img/src=x/onerror=alert(1)>";
+  await app.pick("tests/logs/hostile.log");
+  await app.verdict.getByRole("button").click();
+  await expect(app.details).toContainText(markup);
+  await expect(page.locator("main img, main script, main b")).toHaveCount(0);
+  await expect((await visit(await link(app))).verdict).toContainText(markup);
+  await expect((await visit(pathToFileURL((await app.save("Saved page")).path).href, true)).verdict).toContainText(markup);
+
+  const picture = await visit(pathToFileURL((await app.save("Timeline as SVG")).path).href);
+  await expect(picture.page.locator("text").first()).toContainText(markup);
+  await expect(picture.page.locator("img, script, parsererror")).toHaveCount(0);
+  expect(JSON.parse((await app.save("JSON report")).text).webhooks[0].name).toContain(markup);
+  expect((await app.save("Markdown summary")).text.split("```")[0]).not.toMatch(/<|[^\\][`|]/);
+  for (const label of ["Markdown summary", "JSON report", "The log"]) expect((await app.save(label)).text).not.toContain("\x1b");
+});
+
+test("logs with their own starts are compared", async ({ app, page }) => {
+  await app.pick(recording("1.29.4-bootstrap"), SHOWCASE);
+  await app.button("Compare the runs").click();
+  const dialog = page.getByRole("dialog");
+  await expect(dialog).toContainText(/1.34.3-showcase.log was ready 872 ms later than 1.29.4-bootstrap.log, lost in Bootstrap/);
+  await expect(dialog.locator(".aligned")).toHaveCount(2);
+  await expect(dialog.getByRole("row", { name: /^Ready by/ })).toContainText(/4\.8 s \(\+/);
+  await expect(dialog.getByRole("row", { name: /vmonitor.*failed closed/ })).toContainText("–yes");
+});

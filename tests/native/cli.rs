@@ -1,0 +1,143 @@
+//! The command's flags, exit codes and manners.
+
+use std::{
+    io::Write,
+    process::{Command, Stdio},
+};
+
+use serde_json::{Value, json};
+
+use crate::{file, recording};
+
+pub struct Outcome {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+fn command(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_klogline"));
+    command
+        .args(arguments)
+        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/logs/recorded"))
+        .env_remove("NO_COLOR");
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+fn finish(command: &mut Command, input: &str) -> Outcome {
+    let mut child = command.spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    let done = child.wait_with_output().unwrap();
+    Outcome {
+        code: done.status.code().unwrap(),
+        out: String::from_utf8(done.stdout).unwrap(),
+        err: String::from_utf8(done.stderr).unwrap(),
+    }
+}
+
+pub fn klogline(arguments: &[&str], input: &str) -> Outcome {
+    finish(&mut command(arguments), input)
+}
+
+#[test]
+fn exit_codes_follow_the_findings_and_the_input() {
+    let cases: [(&[&str], i32); 7] = [
+        (&["1.29.4-etcd.log"], 0),
+        (&["--fail-on", "problem", "1.29.4-etcd.log"], 1),
+        (&["--fail-on", "problem", "1.29.4-aggregated.log"], 0),
+        (&["--fail-on", "notice", "1.29.4-aggregated.log"], 1),
+        (&["--fail-on", "notice", "1.29.4-bootstrap.log"], 0),
+        (&["-"], 2),
+        (&["--compare", "1.29.4-etcd.log"], 2),
+    ];
+    for (arguments, code) in cases {
+        assert_eq!(klogline(arguments, "").code, code, "{arguments:?}");
+    }
+    let partly = klogline(&["missing.log", "1.29.4-bootstrap.log"], "");
+    assert!(
+        partly.code == 2
+            && partly.out.starts_with("Healthy")
+            && partly.err.contains("missing.log: It cannot be opened")
+    );
+}
+
+#[test]
+fn the_terminal_report() {
+    insta::assert_snapshot!(klogline(&[], &recording("1.34.3-showcase")).out);
+}
+
+#[test]
+fn the_markdown_report() {
+    insta::assert_snapshot!(klogline(&["--markdown", "1.29.4-etcd.log"], "").out);
+}
+
+#[test]
+fn colour_can_be_forced_and_refused() {
+    let has_colour = |no_color: &str| {
+        finish(command(&["1.29.4-etcd.log"]).env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_color), "")
+            .out
+            .contains('\x1b')
+    };
+    assert_eq!((has_colour(""), has_colour("1")), (true, false));
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let mut child = command(&["--json"]).spawn().unwrap();
+    drop(child.stdout.take());
+    child.stdin.take().unwrap().write_all(recording("1.29.4-webhooks").as_bytes()).unwrap();
+    let done = child.wait_with_output().unwrap();
+    assert_eq!((done.status.code(), done.stderr), (Some(0), Vec::new()));
+}
+
+#[test]
+fn a_comparison_names_the_phase_in_which_time_was_lost() {
+    let head = |ready: &str| {
+        let start = recording("1.29.4-bootstrap")
+            .split_inclusive('\n')
+            .take_while(|line| !line.contains("default/kubernetes"))
+            .collect::<String>();
+        let minute = start[6..12].to_owned();
+        let (second, place) = (format!("I1225 {minute}{ready}.000000       1"), "13-Apr-2026 00:00:00.000");
+        format!(
+            "{start}{second} trace.go:1] Trace[1]: \"Get\" url:/api/v1/nodes/a ({place}) (total time: 600ms):\n{second} alloc.go:1] \"allocated clusterIPs\" service=\"default/kubernetes\" clusterIPs={{}}\n"
+        )
+    };
+    let folder = tempfile::tempdir().unwrap();
+    for (name, ready) in [("fast", "57"), ("slow", "59")] {
+        std::fs::write(folder.path().join(name), head(ready)).unwrap();
+    }
+    let report: Value =
+        serde_json::from_str(&finish(command(&["--compare", "--json", "fast", "slow"]).current_dir(&folder), "").out)
+            .unwrap();
+    assert_eq!(
+        report["summary"],
+        json!(["slow was ready 2.0 s later than fast, lost in Bootstrap, during storage stalls."])
+    );
+    let ready = &report["milestones"][1];
+    assert_eq!(
+        (&ready["name"], (ready["offsets_s"][1].as_f64().unwrap() - ready["offsets_s"][0].as_f64().unwrap()).round()),
+        (&json!("ready_by"), 2.0)
+    );
+}
+
+#[test]
+fn a_hostile_log_stays_text_in_every_output() {
+    let hostile = file("hostile.log");
+    for arguments in [&[][..], &["--json"], &["--markdown"], &["--redact"]] {
+        let out = klogline(arguments, &hostile).out;
+        assert!(out.contains("alert") && !out.contains(['\x1b', '\x07', '\u{9b}']), "{arguments:?}: {out:?}");
+    }
+    let markdown = klogline(&["--markdown"], &hostile).out;
+    let prose: String = markdown.split("```").step_by(2).collect();
+    assert!(
+        !prose.contains('<')
+            && !prose.replace("\\`", "").replace("\\|", "").replace("\\[", "").contains(['`', '|', '[']),
+        "{prose}"
+    );
+
+    let report: Value = serde_json::from_str(&klogline(&["--json"], &hostile).out).unwrap();
+    let words = shlex::split(report["findings"][0]["command"].as_str().unwrap()).unwrap();
+    assert_eq!(words.last().unwrap(), report["findings"][0]["subject"].as_str().unwrap());
+}

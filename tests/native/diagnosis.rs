@@ -1,0 +1,182 @@
+//! Stories that the recordings do not have.
+
+use serde_json::json;
+
+use crate::{each, faults, log, report};
+
+const START: [(u32, &str, &str); 7] = [
+    (0, "I options", "external host was not specified, using 10.0.0.1"),
+    (0, "I server", "Version: v1.28.13"),
+    (1, "I instance", "Using reconciler: lease"),
+    (2, "I secure_serving", "Serving securely on [::]:6443"),
+    (2, "I shared_informer", "Caches are synced for configmaps"),
+    (3, "I storage_scheduling", "all system priority classes are created successfully or already exist."),
+    (4, "W lease", "Resetting endpoints for master service \"kubernetes\" to [10.0.0.1]"),
+];
+const OPEN: &str = r#"Failed calling webhook, failing open v.cilium.io: failed calling webhook "v.cilium.io": Post "https://hook.net.svc:443/?timeout=10s": dial tcp 10.0.0.9:443: connect: connection refused"#;
+const SLOW: &str = "Trace[1]: \"Get\" url:/api/v1/nodes/a,user-agent:kubelet/v1 (13-Apr-2026 10:00:00.000) (total time: 9000ms):\nTrace[1]: ---\"About to write a response\" 9000ms (10:00:09.000)";
+const REFUSED: &str = r#"[core] grpc: addrConn.createTransport failed to connect to {Addr: "127.0.0.1:2379"}. Err: connect: connection refused"#;
+const TIMED_OUT: &str = r#"post-timeout activity - time-elapsed: 3µs, GET "/api/v1/nodes/a" result: <nil>"#;
+const QUIET: &str = "quota admission added evaluator for: jobs.batch";
+
+fn after_start(records: &[(u32, &str, &str)]) -> serde_json::Value {
+    report(log(&START) + &log(records))
+}
+
+#[test]
+fn an_install_race_is_one_story_and_a_late_failure_another() {
+    let installed = (60, "I handler", "Adding GroupVersion cilium.io v2 to ResourceManager");
+    let report = after_start(&[
+        installed,
+        (70, "W dispatcher", OPEN),
+        (4000, "W dispatcher", OPEN),
+        (9000, "I controller", QUIET),
+    ]);
+    assert_eq!(faults(&report), ["notice webhook_failed_open 1"; 2]);
+    assert!(report["findings"][0]["cause"].as_str().unwrap().starts_with("An install race"));
+    assert!(report["findings"][1]["cause"].as_str().unwrap().ends_with("so this is no install race."));
+    assert_eq!(
+        report["findings"][0]["command"],
+        "kubectl -n net get endpointslices -l kubernetes.io/service-name=hook"
+    );
+}
+
+#[test]
+fn a_notice_that_lasts_to_the_end_is_a_problem_and_slow_retries_are_one_episode() {
+    let every = |step: u32| (1..=40).map(|turn| (turn * step, "W dispatcher", OPEN)).collect::<Vec<_>>();
+    assert_eq!(faults(&after_start(&every(10))), ["problem webhook_failed_open 40"]);
+    assert_eq!(faults(&after_start(&every(900))), ["problem webhook_failed_open 40"]);
+    let over = after_start(&[every(10), vec![(4000, "I controller", QUIET)]].concat());
+    assert_eq!(faults(&over), ["notice webhook_failed_open 40"]);
+    assert_eq!(
+        over["findings"][0]["status"],
+        "Last seen at 10:06:40: 40 calls in 6 min 30 s, about 6 a minute. The log goes on for 1 h without another."
+    );
+}
+
+#[test]
+fn timeouts_inside_an_outage_belong_to_it() {
+    let report = after_start(&[
+        (100, "W logging", REFUSED),
+        (105, "E timeout", TIMED_OUT),
+        (106, "I trace", SLOW),
+        (110, "W logging", REFUSED),
+        (3000, "E timeout", TIMED_OUT),
+    ]);
+    assert_eq!(
+        faults(&report),
+        ["problem etcd_unreachable 2", "notice requests_timed_out 1", "notice requests_timed_out 1"]
+    );
+    assert_eq!(each(&report["findings"], "caused_by").as_array().unwrap()[..3], [json!(null), json!(0), json!(null)]);
+}
+
+#[test]
+fn a_failed_hook_leads_back_to_slow_storage() {
+    let hook = (
+        35,
+        "F hooks",
+        r#"PostStartHook "rbac/bootstrap-roles" failed: unable to initialize roles: timed out waiting for the condition"#,
+    );
+    let report = report(log(&START[..5]) + &log(&[(20, "I trace", SLOW), hook]));
+    assert_eq!(faults(&report), ["problem storage_slow 1", "problem start_failed 1"]);
+    let verdict = "Storage stalled once, worst request 9.0 s, and then the server did not start: the post-start hook rbac/bootstrap-roles failed.";
+    assert_eq!((&report["verdict"], &report["runs"][0]["failure"]), (&json!(verdict), &json!("post_start_hook")));
+}
+
+#[test]
+fn refused_connections_are_routine_only_around_a_run_that_serves() {
+    let early = log(&START[..3]) + &log(&[(1, "W logging", REFUSED)]);
+    assert_eq!(faults(&report(early.clone() + &log(&START[3..]))), [""; 0]);
+    assert_eq!(faults(&report(early)), ["problem etcd_unreachable 1"]);
+}
+
+#[test]
+fn a_certificate_is_named_by_its_owner_and_a_future_one_points_to_a_clock() {
+    let dates = "x509: certificate has expired or is not yet valid: current time 2026-04-13T10:00:09Z is";
+    let cause = |place, message: String| {
+        after_start(&[(9, place, &message)])["findings"][0]["cause"].as_str().unwrap().to_owned()
+    };
+    assert_eq!(
+        cause(
+            "W logging",
+            REFUSED.replace("connect: connection refused", &format!("{dates} after 2026-01-02T03:04:05Z\""))
+        ),
+        "etcd's serving certificate expired on 2026-01-02 03:04:05 UTC."
+    );
+    let client = cause(
+        "E authentication",
+        format!(r#""Unable to authenticate the request" err="{dates} before 2026-04-14T00:00:00Z""#),
+    );
+    assert!(
+        client.starts_with("A client's certificate is not valid until 2026-04-14") && client.contains("wrong clock"),
+        "{client}"
+    );
+}
+
+#[test]
+fn a_caught_panic_ends_nothing_and_a_fatal_one_is_no_failed_start() {
+    let caught = after_start(&[
+        (9, "E runtime", "Observed a panic: nil map\ngoroutine 5 [running]:\nmain.f(0x1)"),
+        (9, "E wrap", "\"apiserver panic'd\" method=\"GET\""),
+    ]);
+    assert_eq!((faults(&caught), &caught["runs"][0]["ending"]), (vec!["notice panic 2".into()], &json!("log_ends")));
+    let fatal = report(log(&START) + "panic: nil map\n\ngoroutine 5 [running]:\nmain.f(0x1)\n");
+    assert_eq!((faults(&fatal), &fatal["runs"][0]["failure"]), (vec!["problem panic 1".into()], &json!("panic")));
+}
+
+#[test]
+fn a_gap_hides_whether_a_stop_was_clean() {
+    let later = log(&START).replace(" 10:", " 11:");
+    assert_eq!(faults(&report(log(&START) + &later)), ["problem unclean_stop 1"]);
+    let with_gap = report(log(&START) + "[snip]\n" + &later);
+    assert_eq!((faults(&with_gap).len(), &with_gap["blind_spots"]), (0, &json!(["excerpt"])));
+}
+
+#[test]
+fn another_components_remark_on_its_flags_starts_no_run() {
+    let report = after_start(&[(9, "W feature_gate", "Setting GA feature gate A=true."), (10, "I controller", QUIET)]);
+    assert_eq!(each(&report["runs"], "version"), json!(["v1.28.13"]));
+}
+
+#[test]
+fn prose_under_a_record_is_no_evidence() {
+    let report = report(
+        log(&[(0, "W dispatcher", OPEN)])
+            + "Maybe x509: certificate signed by unknown authority?\nShutting down did not help, nor did etcdserver: no leader checks\n",
+    );
+    assert_eq!(
+        (faults(&report), &report["webhooks"][0]["causes"]),
+        (vec!["notice webhook_failed_open 1".into()], &json!({"connection_refused": 1}))
+    );
+}
+
+#[test]
+fn unknown_errors_are_grouped_and_keep_a_log_from_being_called_healthy() {
+    let report = after_start(&[
+        (9, "E widget", "cannot frob 10.0.0.7:80 in 3ms"),
+        (20, "E widget", "cannot frob 10.0.0.8:81 in 14ms"),
+    ]);
+    assert_eq!(
+        (&report["unknown_patterns"][0]["pattern"], &report["unknown_patterns"][0]["count"]),
+        (&json!("cannot frob * in *"), &json!(2))
+    );
+    assert_eq!(
+        report["verdict"],
+        "Started cleanly, and nothing in the log points to a fault, apart from 2 errors that klogline does not know."
+    );
+}
+
+#[test]
+fn the_year_comes_from_the_log_and_turns_at_new_year() {
+    let text = log(&START).replace("0413 10:00", "1231 23:59")
+        + &log(&[(9, "I trace", &SLOW.replace("13-Apr-2026", "01-Jan-2024"))]).replace("0413", "0101");
+    let dated = report(text);
+    assert_eq!(
+        (&dated["year_source"], &dated["runs"][0]["start"]),
+        (&json!("log"), &json!("2023-12-31T23:59:00.000000"))
+    );
+    assert_eq!(
+        (&dated["runs"][0]["end"], &report(log(&START))["year_source"]),
+        (&json!("2024-01-01T10:00:09.000000"), &json!("assumed"))
+    );
+}

@@ -1,0 +1,185 @@
+//! Wrapping a log changes no result, and no bytes cause a panic.
+
+use std::io::{Cursor, Write};
+
+use proptest::prelude::*;
+use serde_json::json;
+
+use crate::{faults, file, gzip, log, recording, refusal, report, seeded, story, try_files};
+
+const LOGS: [&str; 6] =
+    ["1.25.3-etcd", "1.29.4-aggregated", "1.20.3-nostart", "1.31.4-webhooks", "1.25.3-etcd-json", "1.29.4-restart"];
+const STAMP: &str = "2026-12-25T11:00:00.123456789Z";
+
+fn each_line(text: &str, wrap: impl Fn(usize, &str) -> String) -> String {
+    text.lines().enumerate().map(|(index, line)| wrap(index, line) + "\n").collect()
+}
+
+fn pieces(line: &str, width: usize) -> Vec<String> {
+    line.chars().collect::<Vec<_>>().chunks(width).map(String::from_iter).collect()
+}
+
+/// What a runtime or a host's service puts around each line.
+fn inner(kind: usize, text: &str, width: usize) -> String {
+    each_line(text, |index, line| match kind {
+        0 => line.into(),
+        1 => format!("{STAMP} stderr F {line}"),
+        2 => {
+            format!("{STAMP} stderr P {}", pieces(line, width).join(&format!("\n{STAMP} stderr P ")))
+                + &format!("\n{STAMP} stderr F ")
+        }
+        3 => json!({"log": format!("{line}\n"), "stream": "stderr", "time": STAMP}).to_string(),
+        4 => format!("Dec {:>2} 11:00:{:02} cp-1 kube-apiserver[812]: {line}", 9 + index / 100, index % 60),
+        5 => format!("time=\"{STAMP}\" level=info msg={} component=kube-apiserver", json!(line)),
+        _ => format!("[pod/kube-apiserver-cp-1/kube-apiserver] {line}"),
+    })
+}
+
+/// What a person, a console or a log service does to that.
+fn outer(kind: usize, text: &str) -> String {
+    let rows = || text.lines().map(|line| json!({"timestamp": STAMP, "payload": {"text": line}}));
+    match kind {
+        0 => text.into(),
+        1 => each_line(text, |_, line| format!("> {line}")),
+        2 => each_line(text, |index, line| format!("\x1b[2mbuild #7 [{index}s] ::\x1b[0m {line}")),
+        3 => format!("It hangs:\r\n\r\n```\r\n{}```\r\nAny idea?", text.replace('\n', "\r\n")),
+        4 => serde_json::to_string_pretty(&json!({"hits": rows().collect::<Vec<_>>()})).unwrap(),
+        5 => json!(rows().rev().collect::<Vec<_>>()).to_string(),
+        6 => format!(
+            "Export\n\ntime;message\n{}",
+            each_line(text, |_, line| format!("{STAMP};\"{}\"", line.replace('"', "\"\"")))
+        ),
+        _ => format!(
+            "==> kube-scheduler [0a] <==\n{}==> kube-apiserver [1b] <==\n{text}",
+            log(&[(0, "I server", "Version: v1.1.1")])
+        ),
+    }
+}
+
+fn packed(kind: usize, text: &str) -> Vec<u8> {
+    match kind {
+        0 => text.into(),
+        1 => gzip(text),
+        2 => "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect(),
+        _ => {
+            let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+            for (name, bytes) in [
+                ("a.bin", vec![0, 1, 2]),
+                ("b", gzip(text)),
+                ("c", file("pastes/not-apiserver-node-journal.txt").into()),
+            ] {
+                zip.start_file(name, zip::write::SimpleFileOptions::default())
+                    .and_then(|()| Ok(zip.write_all(&bytes)?))
+                    .unwrap();
+            }
+            zip.finish().unwrap().into_inner()
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(120))]
+
+    #[test]
+    fn wrapping_changes_no_result(name in prop::sample::select(&LOGS[..]), layers in (0..7usize, 0..8usize, 0..4usize), width in 90..400usize) {
+        let text = recording(name);
+        prop_assert_eq!(story(&report(packed(layers.2, &outer(layers.1, &inner(layers.0, &text, width))))), story(&report(&text)));
+    }
+
+    #[test]
+    fn no_bytes_cause_a_panic(layers in (0..7usize, 0..8usize), start in 0..90_000usize, edits in prop::collection::vec((0..4_000usize, 0..40usize, any::<u8>()), 0..60)) {
+        let text = outer(layers.1, &inner(layers.0, &recording("1.25.3-etcd"), 100));
+        let mut bytes: Vec<u8> = text.bytes().take(200).chain(text.bytes().skip(start).take(4_000)).collect();
+        for (at, length, byte) in edits {
+            bytes.splice(at.min(bytes.len())..(at + length).min(bytes.len()), [byte]);
+        }
+        match try_files(&[bytes]) {
+            Ok(report) => prop_assert!(report["verdict"].as_str().unwrap().ends_with('.')),
+            Err(refusal) => prop_assert!(refusal.to_string().starts_with("file0: ")),
+        }
+    }
+}
+
+#[test]
+fn reflowed_text_gives_the_same_story() {
+    for name in LOGS {
+        let text = recording(name);
+        let flat = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        assert_eq!(story(&report(flat)).to_string(), story(&report(&text)).to_string(), "{name} flattened");
+        for width in [80, 133] {
+            assert_eq!(
+                story(&report(each_line(&text, |_, line| pieces(line, width).join("\n")))),
+                story(&report(&text)),
+                "{name} at {width}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_mail_wrapped_between_words_is_joined() {
+    let wrap = |line: &str| {
+        line.split(' ').fold(String::new(), |done, word| {
+            let used = done.len() - done.rfind('\n').map_or(0, |at| at + 1);
+            format!(
+                "{done}{}{word}",
+                if done.is_empty() {
+                    ""
+                } else if used + 1 + word.len() > 76 {
+                    "\n"
+                } else {
+                    " "
+                }
+            )
+        })
+    };
+    let text = file("pastes/webhook-open-timeout-two-fences.txt");
+    assert_eq!(story(&report(each_line(&text, |_, line| wrap(line)))), story(&report(&text)));
+}
+
+#[test]
+fn exports_that_take_the_record_apart_are_read() {
+    let message = r#"Failed calling webhook, failing closed a.io: failed calling webhook "a.io": EOF"#;
+    let record = log(&[(0, "W dispatcher", message)]);
+    let google = json!([{"jsonPayload": {"message": message, "pid": "10"}, "severity": "WARNING", "sourceLocation": {"file": "dispatcher.go", "line": "1"}, "timestamp": "2026-04-13T10:00:00Z"}]);
+    let insights = json!({"results": [[{"field": "@timestamp", "value": "2026-04-13 10:00:00.000"}, {"field": "@message", "value": record}]]});
+    let loki = json!({"data": {"result": [{"stream": {"pod": "kube-apiserver-a"}, "values": [["1776074400000000000", record]]}]}});
+    let journal = json!({"MESSAGE": record.as_bytes(), "__REALTIME_TIMESTAMP": "1776074400000000"});
+    for export in [google, insights, loki, journal] {
+        let report = report(export.to_string());
+        assert_eq!(
+            (faults(&report), &report["webhooks"][0]["first"]),
+            (vec!["problem webhook_failed_closed 1".into()], &json!("2026-04-13T10:00:00.000000")),
+            "{export}"
+        );
+    }
+}
+
+#[test]
+fn lines_are_cited_as_they_stand_in_the_users_file() {
+    let text = format!(
+        "prose\n\n{}",
+        inner(2, &log(&[(0, "I alloc", &"x".repeat(100)), (1, "E run", r#""command failed" err="boom""#)]), 90)
+    );
+    assert_eq!(report(text)["findings"][0]["lines"][0]["line"], 6);
+}
+
+#[test]
+fn a_log_of_something_else_is_named() {
+    let audit = json!({"kind": "Event", "apiVersion": "audit.k8s.io/v1", "responseStatus": {"message": "Internal error occurred: failed calling webhook \"a\": EOF"}});
+    let cases = [
+        (String::new(), "is empty"),
+        (" \n\n".into(), "is empty"),
+        ("\0\x01binary".into(), "binary file"),
+        ("Dear diary,\nError: nothing works\n".into(), "not a kube-apiserver log"),
+        (format!("{audit}\n{audit}\n"), "audit log"),
+        (r#"{"level":"info","ts":"2026-01-01T00:00:00Z","caller":"etcdserver/server.go:1","msg":"starting etcd server"}"#.into(), "etcd's log"),
+        ("2020-01-01 00:00:00.000000 I | etcdmain: etcd Version: 3.4.3\n".into(), "etcd's log"),
+        (log(&[(0, "I server", "Version: v1.20.0"), (1, "E kubelet", "node not found")]), "kubelet log"),
+        (log(&[(0, "I secure_serving", "Serving securely on [::]:10250"), (1, "E scraper", "Failed to scrape node")]), "metrics-server log"),
+        (log(&[(0, "I main", "starting manager"), (1, "E leaderelection", "lost")]), "another program"),
+    ];
+    for (input, words) in cases {
+        assert!(refusal(&input).contains(words), "{input:?}: {}", refusal(&input));
+    }
+}

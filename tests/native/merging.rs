@@ -1,0 +1,71 @@
+//! Several files, or several pods in one.
+
+use serde_json::json;
+
+use crate::{each, faults, recording, report, story, try_files};
+
+fn lines(text: &str, range: std::ops::Range<usize>) -> String {
+    text.split_inclusive('\n').skip(range.start).take(range.len()).collect()
+}
+
+#[test]
+fn rotated_files_are_one_log_in_any_order_and_shared_lines_count_once() {
+    let text = recording("1.29.4-restart");
+    for overlap in [0, 1, 40] {
+        let merged = try_files(&[lines(&text, 150..9999), lines(&text, 0..150 + overlap)]).unwrap();
+        assert_eq!(story(&merged), story(&report(&text)), "overlap {overlap}");
+    }
+    let twice = try_files(&[&text, &text]).unwrap();
+    assert_eq!(
+        (story(&twice), &twice["input_notes"][0]),
+        (story(&report(&text)), &json!(format!("Dropped {} records that another file has too.", twice["records"])))
+    );
+}
+
+#[test]
+fn replicas_keep_their_own_runs_and_are_no_restarts() {
+    let text = lines(&recording("1.29.4-bootstrap"), 0..150);
+    let of_pods = text
+        .lines()
+        .flat_map(|line| ["a", "b"].map(|pod| format!("[pod/kube-apiserver-{pod}/kube-apiserver] {line}\n")))
+        .collect::<String>();
+    let shifted = text
+        .lines()
+        .map(|line| format!("{}{}{}\n", &line[..20], (line.as_bytes()[20] - b'0' + 1) % 10, &line[21..]))
+        .collect::<String>();
+    for (merged, sources) in [
+        (report(of_pods), ["kube-apiserver-a", "kube-apiserver-b"]),
+        (try_files(&[&text, &shifted]).unwrap(), ["file0", "file1"]),
+    ] {
+        let mut found: Vec<String> = serde_json::from_value(each(&merged["runs"], "source")).unwrap();
+        found.sort();
+        assert_eq!(
+            (found, each(&merged["runs"], "ending"), faults(&merged).len()),
+            (sources.map(String::from).into(), json!(["log_ends", "log_ends"]), 0)
+        );
+        assert_eq!(merged["records"], 300);
+    }
+}
+
+#[test]
+fn first_boots_of_other_clusters_are_no_restarts() {
+    let text = lines(&recording("1.29.4-bootstrap"), 0..150);
+    let merged = try_files(&[text.replace("1225 ", "1103 "), text]).unwrap();
+    assert_eq!((each(&merged["runs"], "boot"), faults(&merged).len()), (json!(["first", "first"]), 0));
+}
+
+#[test]
+fn runs_pasted_in_the_wrong_order_are_put_right() {
+    let text = recording("1.29.4-restart");
+    let last_run = text[..text.rfind("external host").unwrap()].rfind('\n').unwrap() + 1;
+    assert_eq!(story(&report(format!("{}{}", &text[last_run..], &text[..last_run]))), story(&report(&text)));
+}
+
+#[test]
+fn an_unreadable_file_is_named_and_stops_no_other() {
+    let text = recording("1.29.4-bootstrap");
+    let merged = try_files(&[&b"PK\x03\x04 broken"[..], text.as_bytes(), b"Dear diary"]).unwrap();
+    assert_eq!(story(&merged), story(&report(&text)));
+    assert!(merged["input_notes"][0].as_str().unwrap().starts_with("Not read: file0: "));
+    assert!(merged["input_notes"].to_string().contains("file2"), "{}", merged["input_notes"]);
+}
