@@ -179,7 +179,7 @@ fn continue_servers(entries: &Entries, extents: &[Extent], servers: &mut [u16]) 
             last <= next.first + grace
                 && may_be_one(entries, server, source)
                 && same_address
-                && !(next.is_first_boot && !next.address.is_empty())
+                && (!next.is_first_boot || next.address.is_empty())
         };
         match earlier.iter().filter(can_continue).max_by_key(|&&server| whole[server].last) {
             Some(&server) => (joined[source], whole[server].last) = (server as u16, next.last),

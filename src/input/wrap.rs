@@ -93,7 +93,10 @@ fn can_go_on(line: &str, next: &str) -> bool {
     let is_marker = ["```", "...", "…", "Error: ", "panic: ", "goroutine ", "[-]", "==", "  \""]
         .iter()
         .any(|it| next.starts_with(it));
-    let same_prefix = prefix::known(next).is_some_and(|known| prefix::matches(known, line).is_some());
+    let own_prefix =
+        prefix::payload(crate::words::head(line, 500)).map(|end| &line[..end]).filter(|it| !it.trim().is_empty());
+    let same_prefix = prefix::known(next).is_some_and(|known| prefix::matches(known, line).is_some())
+        || own_prefix.is_some_and(|it| prefix::matches(it, next).is_some());
     !next.trim().is_empty() && !starts_anew && !is_marker && !same_prefix
 }
 

@@ -9,10 +9,9 @@ use std::{cell::RefCell, rc::Rc};
 use gloo::events::EventListener;
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::JsCast;
-use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
+use web_sys::{DedicatedWorkerGlobalScope, File, MessageEvent};
 
 use crate::{
-    Reader,
     share::link,
     view::{
         list,
@@ -41,14 +40,14 @@ pub fn run() {
     });
     listener.forget();
     let _ = scope().post_message(&BUILD.into());
-    warm_up();
+    wasm_bindgen_futures::spawn_local(warm_up());
 }
 
 /// Browsers compile a function when it is first called, and the rules are built on first use. The worker is started
 /// ahead of the drop, so it spends the wait on a few records that take the usual ways.
-fn warm_up() {
-    let mut reader = Reader::keeping_text();
-    if let Ok(log) = reader.read("", include_str!("warm-up.log").as_bytes()).and_then(|()| reader.finish()) {
+async fn warm_up() {
+    let file = File::new_with_str_sequence(&Array::of1(&include_str!("warm-up.log").into()), "");
+    if let Ok(log) = files::read(file.into_iter().collect()).await {
         let (mut session, overview) = Session::open(log, link::View::default());
         let state = State::new(&overview.scale, link::View::default());
         let requests = [

@@ -17,7 +17,7 @@ export class Tab {
       // The TypeScript loader wraps named functions in this helper.
       await page.addInitScript("globalThis.__name = (it) => it");
       await page.goto(url);
-      await page.waitForTimeout(700); // Nobody drops a file sooner, and the worker is fetched meanwhile.
+      await page.waitForTimeout(2000); // As while a user finds the file. The worker starts meanwhile.
       return await work(new Tab(browser, page));
     } finally {
       await browser.close();

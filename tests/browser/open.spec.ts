@@ -34,7 +34,7 @@ test("a drop, a paste, the text box and an example each open a log", async ({ ap
 
 test("a gzip, a zip and two files at once give the plain log's verdict", async ({ app, page }) => {
   const cut = restarts.indexOf("\n", 20_000) + 1;
-  const drops = [{ "a.gz": gzipSync(restarts) }, { "b.zip": Buffer.from(zipSync({ "x/y": Buffer.from(restarts) })) }, { c: restarts.slice(cut), d: restarts.slice(0, cut) }];
+  const drops: Record<string, Buffer | string>[] = [{ "a.gz": gzipSync(restarts) }, { "b.zip": Buffer.from(zipSync({ "x/y": Buffer.from(restarts) })) }, { c: restarts.slice(cut), d: restarts.slice(0, cut) }];
   for (const files of drops) {
     await app.drop(files);
     await expect(page.locator(".file")).toContainText(Object.keys(files).join(" and "));

@@ -120,8 +120,7 @@ pub(super) fn of(log: &Log) -> Vec<Finding> {
             for episode in Episode::split(log, advice, &entries) {
                 let mut finding = Finding { caused_by, ..episode.finding() };
                 if let Some(cause) = caused_by.map(|index| &findings[index]) {
-                    finding.cause =
-                        format!("It happened at the same time as another finding, which explains it: {}.", cause.title);
+                    finding.cause = format!("Another fault at the same time explains it. {}.", cause.title);
                 }
                 findings.push(finding);
             }
