@@ -80,7 +80,10 @@ impl Log {
                 let captured = self.entries.captured(self.entries.get(exit));
                 format!(
                     "failed: {}",
-                    Names::default().set("subject", captured.subject).text(stop::FAILURES.named(captured.cause).label)
+                    Names::default()
+                        .set("subject", captured.subject)
+                        .set("note", captured.note)
+                        .text(stop::FAILURES.named(captured.cause).label)
                 )
             }
             (Ending::Shutdown, _) => "shut down in order".into(),

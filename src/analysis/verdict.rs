@@ -150,7 +150,7 @@ fn clause(log: &Log, alike: &[(usize, &Finding)]) -> String {
     }
     match alike.len() - 1 {
         0 => clause,
-        others => format!("{clause} (and {} like it)", words::count(others, "more episode")),
+        others => format!("{clause} (and {} more of that kind)", words::number(others)),
     }
 }
 

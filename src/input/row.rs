@@ -147,14 +147,16 @@ impl Picker {
     /// The position of the field that holds the log, among those from `first` on.
     fn pick(&mut self, fields: &[Field], first: usize) -> Option<usize> {
         let find = |wanted: &dyn Fn(&Field) -> bool| (first..fields.len()).find(|&index| wanted(&fields[index]));
-        if let Some(found) = find(&|field| crate::record::begins_in(&field.value)) {
+        // What a server prints before its first record shows the field too.
+        let is_first_words = |field: &Field| self.key.is_none() && super::prefix::payload(&field.value).is_some();
+        if let Some(found) = find(&|field| crate::record::begins_in(&field.value)).or_else(|| find(&is_first_words)) {
             self.key = Some(fields[found].key.clone());
             return Some(found);
         }
         // In an array of values, the line is the last one.
         let known = (first..fields.len()).rfind(|&index| Some(&fields[index].key) == self.key.as_ref());
         let usual = || MESSAGE_KEYS.iter().find_map(|key| find(&|field| field.key == *key));
-        known.or_else(usual).or_else(|| find(&|field| super::prefix::payload(&field.value).is_some()))
+        known.or_else(usual)
     }
 }
 

@@ -27,12 +27,14 @@ pub(super) struct DetailsProps {
 #[component]
 pub(super) fn Details(DetailsProps { handle, detail, is_closable }: &DetailsProps) -> Html {
     let panel = use_node_ref();
-    let was_shown = use_mut_ref(|| false);
-    use_effect_with((panel.clone(), detail.clone()), move |(panel, _)| {
+    let before = use_mut_ref(|| (*is_closable, false));
+    use_effect_with((panel.clone(), detail.clone(), *is_closable), move |&(ref panel, ref detail, is_closable)| {
         let Some(panel) = panel.cast::<HtmlElement>() else { return };
         panel.set_scroll_top(0);
         // The button that led here is gone, and the keyboard must not start over.
-        if was_shown.replace(true)
+        let (was_closable, had_detail) = *before.borrow();
+        before.replace((is_closable, had_detail || detail.is_some() || was_closable != is_closable));
+        if (was_closable != is_closable || is_closable && had_detail)
             && gloo::utils::document().active_element().as_ref().map(Element::tag_name).as_deref() == Some("BODY")
         {
             let options = web_sys::FocusOptions::new();

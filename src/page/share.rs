@@ -120,7 +120,7 @@ fn changes(preview: &Preview) -> Html {
     html! {
         <details>
             <summary>{format!("Preview: {} replaced{scope}", words::count(preview.replacement_count, "value"))}</summary>
-            <dl class="replacements">for (value, alias) in &preview.replacements { <div><dt>{value}</dt><dd>{alias}</dd></div> }</dl>
+            <dl class="replacements" tabindex="0">for (value, alias) in &preview.replacements { <div><dt>{value}</dt><dd>{alias}</dd></div> }</dl>
             for (before, after) in &preview.examples { <pre><del>{before}</del>{"\n"}<ins>{after}</ins></pre> }
         </details>
     }

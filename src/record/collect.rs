@@ -54,6 +54,7 @@ struct Stream {
     /// All other entries.
     unknown: usize,
     foreign: usize,
+    last_was_not_its_own: bool,
     likely_other: Option<&'static str>,
 }
 
@@ -282,6 +283,8 @@ impl Stream {
             // Old kubelets and proxies print the same line, from the same process in k3s.
             Some(Mark::Version) if self.is_mixed() && self.version_pid == Some(record.pid) => writer = Writer::Doubtful,
             Some(Mark::Version) => self.version_pid = Some(record.pid),
+            // `Error:` names no source file. It is the last word of whoever spoke before it.
+            Some(Mark::Exit) if !record.counted && self.last_was_not_its_own => writer = Writer::Doubtful,
             _ => {}
         }
         if self.component == Component::Apiserver {
@@ -292,9 +295,15 @@ impl Stream {
                 .foreign_fatal
                 .get_or_insert_with(|| (record.line, words::shorten(words::first_line(record.message), 200).into()));
         }
+        self.last_was_not_its_own = !matches!(writer, Writer::Apiserver | Writer::Shared);
         match writer {
             Writer::Apiserver => self.own += 1,
             Writer::Shared if self.own == 0 && rule.is_some_and(|rule| rule.suggests_apiserver(record.message)) => {
+                self.faults += 1
+            }
+            Writer::Doubtful
+                if self.foreign == 0 && rule.is_some_and(|rule| rule.advice.is_some() && !rule.carrier) =>
+            {
                 self.faults += 1
             }
             Writer::Shared | Writer::Doubtful if record.counted && by_file != Some(Writer::Doubtful) => {

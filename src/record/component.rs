@@ -95,7 +95,10 @@ pub(crate) fn by_file(file: &str) -> Option<Writer> {
         | "default_servicecidr_controller"
         | "repairip"
         | "policy_source"
-        | "finisher" => Writer::Apiserver,
+        | "finisher"
+        | "storage_decorator"
+        | "storage_factory"
+        | "repair" => Writer::Apiserver,
 
         "genericapiserver"
         | "apf_controller"
@@ -131,7 +134,9 @@ pub(crate) fn by_file(file: &str) -> Option<Writer> {
         | "delegator" => Writer::Shared,
 
         "server" | "options" | "controller" | "handler" | "plugins" | "gc_controller" | "authentication" | "run"
-        | "runtime" | "panic" | "flags" | "webhook" | "storage" | "oidc" | "metrics" | "client" => return None,
+        | "runtime" | "panic" | "flags" | "webhook" | "storage" | "oidc" | "metrics" | "client" | "log" | "logs" => {
+            return None;
+        }
 
         "pod_workers"
         | "status_manager"

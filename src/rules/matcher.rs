@@ -85,9 +85,9 @@ pub(crate) fn knows_headerless(line: &str, among_records: bool) -> bool {
     let Some(Found { rule, captured, pattern: Some(pattern), before, .. }) = find(line, true, true) else {
         return false;
     };
-    if pattern.floats() {
+    if pattern.floats() && rule.form != Form::Headerless {
         let before = before.strip_suffix(captured.subject).unwrap_or(before).trim_end();
-        (before.is_empty() || before.ends_with([':', '=', '"', ']'])) && !line.ends_with('?')
+        (before.is_empty() || before.ends_with([':', '=', '"', ']', '*'])) && !line.ends_with('?')
     } else if rule.mark == Mark::Exit {
         // Every other program prints `Error:` too.
         among_records || stop::is_telling(&captured)

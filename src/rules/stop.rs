@@ -183,7 +183,9 @@ pub(super) fn describe_exit<'a>(captured: &mut Captured<'a>, error: &'a str) -> 
         "port_in_use" => error.rsplit_once(": bind").and_then(|(address, _)| address.rsplit(':').next()),
         _ => None,
     };
-    *captured = Captured { subject: subject.unwrap_or_default(), detail: error, cause, note: "" };
+    // Go puts the outermost context of an error first.
+    let note = error.split(": ").next().filter(|context| cause == "other" && context.len() <= 120).unwrap_or_default();
+    *captured = Captured { subject: subject.unwrap_or_default(), detail: error, cause, note };
     true
 }
 
@@ -255,7 +257,7 @@ pub(crate) static FAILURES: Causes = Causes::new(&[
         ..CAUSE
     },
     Cause { name: "panic", label: "it panicked", why: "The process died with: {detail}.", ..CAUSE },
-    Cause { label: "it exited with an error", why: "The server printed: {detail}.", ..CAUSE },
+    Cause { label: "{note} ?? it exited with an error", why: "The server printed: {detail}.", ..CAUSE },
 ]);
 
 pub(crate) static START_FAILED: Advice = Advice {
@@ -309,7 +311,7 @@ pub(crate) static UNCLEAN_STOP: Advice = Advice {
     level: Level::Problem,
     title: "A run ended with no shutdown logged",
     impact: "A new process started, and the one before it left no word of stopping. Requests under way then were lost.",
-    cause: "Another component in the same process ended it, for the first time on line {note}: {detail}. ?? Something ended the process from outside: the kernel for lack of memory, SIGKILL after a failed probe, or a reboot.",
+    cause: "Another component in the same process ended it at least once, on line {note}: {detail}. ?? Something ended the process from outside: the kernel for lack of memory, SIGKILL after a failed probe, or a reboot.",
     unknown: "A kill logs nothing, and lines missing from the capture look the same. The stop came at some time between the two runs.",
     next_step: "On the control-plane node, look for an out-of-memory kill, then for the container's exit code with `crictl ps -a`.",
     command: "sudo journalctl -k --no-pager | grep -iE 'out of memory|oom-kill'",

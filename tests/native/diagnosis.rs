@@ -139,6 +139,29 @@ fn another_components_remark_on_its_flags_starts_no_run() {
 }
 
 #[test]
+fn another_components_exit_is_not_the_apiservers() {
+    let others = log(&[(9, "I kubelet", "Starting"), (10, "E proxier", "cannot open /proc/x")])
+        + "Error: open /proc/x: no such file or directory\n";
+    let report = report(log(&START) + &others);
+    assert_eq!((faults(&report).len(), &report["runs"][0]["ending"]), (0, &json!("log_ends")));
+}
+
+#[test]
+fn a_single_line_is_diagnosed() {
+    let helm = "Error: INSTALLATION FAILED: 1 error occurred:\n\t* Internal error occurred: failed calling webhook \"a.io\": EOF";
+    assert_eq!(faults(&report(helm)), ["problem webhook_failed_closed 1"]);
+    let no_backend =
+        log(&[(0, "F storage_decorator", "Unable to create storage backend: err (context deadline exceeded)")]);
+    assert_eq!(report(no_backend)["verdict"], "The server did not start: etcd was out of reach.");
+    let bad_file = log(&[(0, "E run", r#""command failed" err="error while parsing the audit policy: no rules""#)]);
+    assert_eq!(report(bad_file)["verdict"], "The server did not start: error while parsing the audit policy.");
+    assert_eq!(
+        report(log(&[(0, "I log", "http: TLS handshake error from 10.0.0.1:4: EOF")]))["findings"][0]["level"],
+        "routine"
+    );
+}
+
+#[test]
 fn prose_under_a_record_is_no_evidence() {
     let report = report(
         log(&[(0, "W dispatcher", OPEN)])

@@ -75,7 +75,11 @@ fn advice_for(log: &Log, run: &Run) -> &'static Advice {
     let was_starting = run.start.is_some() && run.started().is_none() && !run.has_gap;
     match run.failure(&log.entries) {
         Some("panic") if !was_starting => &stop::PANIC,
-        Some("other") if !was_starting && (run.started().is_some() || run.is_excerpt()) => &stop::EXITED,
+        Some("other")
+            if run.started().is_some() || run.is_excerpt() && log.time(run.last) - log.time(run.first) > 2 * MINUTE =>
+        {
+            &stop::EXITED
+        }
         _ if run.ready.is_some() => &stop::EXITED,
         _ => &stop::START_FAILED,
     }

@@ -60,6 +60,7 @@ fn story(log: &Log, hook: &Webhook, episode: &Episode, group: Option<&Group>, al
     for (at, step) in finding.steps.iter_mut().enumerate().take(episode.turns.len()) {
         step.text = format!("A call fails: {}", cause(at));
     }
+    // Clients that keep giving up are no fault of the webhook's, however long that lasts.
     if episode.turns.iter().all(|turn| turn.1.is_some_and(|cause| cause.name == "canceled"))
         && finding.id == webhook::FAILED_OPEN.id
     {
@@ -96,8 +97,11 @@ fn story(log: &Log, hook: &Webhook, episode: &Episode, group: Option<&Group>, al
             let name = group.map_or(hook.service.as_deref().unwrap_or_default(), |group| &group.product);
             let outcome = if finding.id == webhook::FAILED_OPEN.id { "open" } else { "closed" };
             let name = words::printable(name);
-            finding.title =
-                format!("Webhook {} failed {outcome} while {name} was installing", words::printable(&hook.name));
+            finding.title = format!(
+                "Webhook {} failed {outcome} while {} was installing",
+                words::printable(&hook.name),
+                if group.is_some() { &name } else { "it" }
+            );
             finding.cause =
                 "An install race: the webhook was registered before its Service and its pod were ready.".into();
             finding.raced_with = Some(name);

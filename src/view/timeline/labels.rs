@@ -39,9 +39,14 @@ impl Line {
     /// Where the text can begin: after one of the stretches, or else before one.
     pub fn beside(&mut self, stretches: &[(f64, f64)], text: &str) -> Option<f64> {
         let width = width(text);
-        let (after, before) =
-            (stretches.iter().map(|(_, to)| to + 5.0), stretches.iter().map(|(from, _)| from - 5.0 - width));
-        after.chain(before).find(|&x| self.claim(x, x + width))
+        let after = stretches.iter().map(|(_, to)| to + 5.0).find(|&x| self.claim(x, x + width));
+        // With less room before it, the label would seem to belong to the mark there.
+        after.or_else(|| {
+            stretches
+                .iter()
+                .map(|(from, _)| from - 5.0 - width)
+                .find(|&x| self.claim((x - 14.0).max(x.min(0.0)), x + width))
+        })
     }
 }
 

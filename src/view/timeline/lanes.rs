@@ -44,9 +44,11 @@ impl Lane {
     }
 }
 
-/// What a row's marks stand for. Later kinds are drawn on top of earlier ones.
+/// What a row's marks stand for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Kind {
+    /// The line that shows how long a finding lasted. It cannot be selected.
+    Lasting,
     Excerpt,
     Phase(PhaseName),
     Milestone,
@@ -167,7 +169,7 @@ impl Lanes {
         let span = |traced: &crate::analysis::requests::Traced| (traced.span(&log.entries), traced.entry);
         slow.add(Kind::Request, log.slow.requests().map(span).map(|((start, end), entry)| Mark { start, end, entry }));
         lanes.lane(Lane::Slow, slow, count(log.slow.requests), Vec::new());
-        let is_logged = log.runs.all.iter().any(|run| run.minor().is_none_or(|minor| minor >= 23));
+        let is_logged = log.runs.all.iter().filter_map(Run::minor).max().is_none_or(|minor| minor >= 23);
         let mut services = Draft::new(
             Lane::Services.title(),
             (if !log.services.is_empty() {
@@ -235,7 +237,8 @@ impl Lanes {
         let faults = log.findings.iter().filter(|finding| finding.level != Level::Routine);
         for finding in faults.clone() {
             let kind = if finding.level == Level::Problem { Kind::Problem } else { Kind::Notice };
-            row.add(kind, [Mark { start: finding.span.0, end: finding.span.1, entry: finding.first() }]);
+            row.add(kind, instants(log, [&finding.first()]));
+            row.add(Kind::Lasting, [Mark { start: finding.span.0, end: finding.span.1, entry: finding.first() }]);
         }
         if !row.marks.is_empty() {
             self.lane(Lane::Findings, row, count(faults.count()), Vec::new());

@@ -170,6 +170,10 @@ impl Painter<'_> {
                 _ => 2.0 * RADIUS,
             };
             for cluster in track.marks.clusters(&self.axis, least) {
+                if track.kind == Kind::Lasting {
+                    shape.draw(self.paths.entry(tone).or_default(), (cluster.from, cluster.to), y, 4.0);
+                    continue;
+                }
                 let is_wide = cluster.to - cluster.from > 13.0 && shape != Shape::Triangle;
                 let shape = if is_wide && !matches!(shape, Shape::Bar | Shape::Diamond) { Shape::Pill } else { shape };
                 let gap = if shape == Shape::Bar && cluster.to - cluster.from > 4.0 { 1.0 } else { 0.0 };
@@ -292,7 +296,7 @@ impl Painter<'_> {
                     crate::rules::webhook::CALL.named(captured.cause).label
                 )
             }
-            Kind::Notice | Kind::Problem => finding_at(log, kind, mark.entry)
+            Kind::Lasting | Kind::Notice | Kind::Problem => finding_at(log, kind, mark.entry)
                 .map(|it| format!("{}: {}", it.level.name(), it.title))
                 .unwrap_or_default(),
             Kind::Change => Shown::of(log, mark.entry).message.into_owned(),
@@ -376,7 +380,7 @@ fn noun(kind: Kind) -> &'static str {
         Kind::Denied => "denial",
         Kind::FailedOpen => "call(s) that failed open",
         Kind::FailedClosed => "call(s) that failed closed",
-        Kind::Notice => "notice",
+        Kind::Lasting | Kind::Notice => "notice",
         Kind::Problem => "problem",
         Kind::BadEnding => "bad ending",
     }
@@ -394,7 +398,7 @@ pub(crate) fn selection(log: &Log, kind: Kind, entry: EntryId) -> Selection {
         Kind::Excerpt | Kind::BadEnding => Topic::Run,
         Kind::Install | Kind::Change => Topic::Product,
         Kind::Denied | Kind::FailedOpen | Kind::FailedClosed => return lanes::call(kind, entry),
-        Kind::Notice | Kind::Problem => {
+        Kind::Lasting | Kind::Notice | Kind::Problem => {
             finding_at(log, kind, entry).map_or(Topic::Record, |finding| Topic::Finding(finding.id.into()))
         }
         Kind::Milestone | Kind::Service | Kind::Use | Kind::Request => Topic::Record,

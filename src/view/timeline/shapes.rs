@@ -63,6 +63,7 @@ impl Kind {
     /// For a mark that has no length to speak of.
     pub(super) fn look(self) -> (Tone, Shape) {
         match self {
+            Self::Lasting => (Tone::Stopping, Shape::Bar),
             Self::Excerpt => (Tone::Unknown, Shape::Bar),
             Self::Phase(PhaseName::Configure | PhaseName::SyncCaches) => (Tone::Early, Shape::Bar),
             Self::Phase(PhaseName::BuildApis | PhaseName::Bootstrap) => (Tone::Late, Shape::Bar),
