@@ -32,10 +32,10 @@ impl Format {
         let text = sample.trim_start();
         let after = |bracket| text.strip_prefix(bracket).map(str::trim_start);
         let is_array = after('[').is_some_and(|rest| rest.starts_with(['[', '{', '"']));
-        // An object that ends on its first line is JSON Lines.
+        // An object that ends on its first line, with one record at most, is JSON Lines.
         let first_line = text.lines().next().unwrap_or_default().trim_end();
         let is_object = after('{').is_some_and(|rest| rest.starts_with('"')) && !json::starts(text);
-        if is_array || is_object && (!first_line.ends_with('}') || first_line.len() >= SAMPLE_BYTES / 2 - 8) {
+        if is_array || is_object && (!first_line.ends_with('}') || header::all(first_line).nth(1).is_some()) {
             return Some(Self::Json);
         }
         let first = header::all(sample).next().map(|(start, _)| start).or_else(|| sample.find("{\"\"ts\"\":"))?;
@@ -91,7 +91,8 @@ pub(super) fn read(file: &mut dyn Read, format: Format, place: Place, sink: &mut
     let mut sample = Vec::new();
     text.by_ref().take(SAMPLE_BYTES as u64).read_to_end(&mut sample)?;
     let peeler = Peeler::new(place.name, place.in_archive);
-    let mut rows = row::Ordered::new(peeler, layout::is_newest_first(&String::from_utf8_lossy(&sample)));
+    let head = String::from_utf8_lossy(&sample);
+    let (mut rows, mut picker) = (row::Ordered::new(peeler, layout::is_newest_first(&head)), Picker::primed(&head));
     let meter = Meter::default();
     let mut text = Metered { inner: BufReader::new(io::Cursor::new(sample).chain(text)), meter: &meter };
 
@@ -113,7 +114,6 @@ pub(super) fn read(file: &mut dyn Read, format: Format, place: Place, sink: &mut
             rows.finish(sink)
         }
         Format::Json => {
-            let mut picker = Picker::default();
             // `kubectl cluster-info dump` prints objects and then logs, so text may follow the documents.
             while matches!(text.skip_space()?, Some(b'{' | b'[')) {
                 let outcome = picker.read(

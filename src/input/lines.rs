@@ -8,7 +8,7 @@ use super::{
     notes::Note,
     peel::{Origin, Peeler},
     repair,
-    row::{Ordered, Row},
+    row::{Ordered, Picker, Row},
     split,
     wrap::Joiner,
 };
@@ -87,7 +87,7 @@ impl Lines {
             && let Some(mut peeler) = waiting.take_if(|_| last || self.buffer.len() >= SAMPLE_BYTES)
         {
             let layout = Layout::of(words::head(&self.buffer, SAMPLE_BYTES));
-            peeler.flat = layout.flat;
+            (peeler.flat, peeler.picker) = (layout.flat, Picker::primed(words::head(&self.buffer, SAMPLE_BYTES)));
             let (joiner, rows) = (Joiner::new(layout.wrap), Ordered::new(peeler, layout.newest_first));
             self.stages = Ok(Stages { layout, clean: layout.is_clean(), joiner, rows });
         }

@@ -43,7 +43,7 @@ pub(super) struct Peeler {
     in_archive: bool,
     pub section: Section,
     prefixes: Prefixes,
-    picker: Picker,
+    pub picker: Picker,
     sources: HashMap<String, SourceId>,
     /// The last source that was used, by its label.
     recent: Option<(String, SourceId)>,

@@ -127,6 +127,13 @@ pub(super) struct Picker {
 type Emit<'a> = dyn FnMut(Option<Row>) -> Result<(), Refusal> + 'a;
 
 impl Picker {
+    /// It knows the field from the start, for the rows that come before any with a header.
+    pub fn primed(sample: &str) -> Self {
+        let (mut scout, mut json) = (Self::default(), serde_json::Deserializer::from_str(sample));
+        while scout.key.is_none() && matches!(scout.read(&mut json, &|| 0, &mut |_| Ok(())), Ok(Ok(()))) {}
+        Self { key: scout.key, ..Self::default() }
+    }
+
     /// Reads one value. The inner error says that the text is not JSON to its end.
     pub fn read<'de, R: serde_json::de::Read<'de>>(
         &mut self,
@@ -147,9 +154,7 @@ impl Picker {
     /// The position of the field that holds the log, among those from `first` on.
     fn pick(&mut self, fields: &[Field], first: usize) -> Option<usize> {
         let find = |wanted: &dyn Fn(&Field) -> bool| (first..fields.len()).find(|&index| wanted(&fields[index]));
-        // What a server prints before its first record shows the field too.
-        let is_first_words = |field: &Field| self.key.is_none() && super::prefix::payload(&field.value).is_some();
-        if let Some(found) = find(&|field| crate::record::begins_in(&field.value)).or_else(|| find(&is_first_words)) {
+        if let Some(found) = find(&|field| crate::record::begins_in(&field.value)) {
             self.key = Some(fields[found].key.clone());
             return Some(found);
         }

@@ -7,7 +7,7 @@ use super::{
     protocol::{Answer, Locate, Place, Request, Seek, Target},
     search::Searcher,
     table,
-    timeline::{lanes::Lanes, scene},
+    timeline::{lanes::Lanes, meaning, scene},
 };
 use crate::{
     Log, Refusal,
@@ -111,7 +111,7 @@ impl Session {
                 } else {
                     marks.filter(|it| before.contains(&it.0)).max_by_key(|it| it.0)
                 };
-                return next.map(|(entry, kind)| scene::selection(log, kind, entry));
+                return next.map(|(entry, kind)| meaning::selection(log, kind, entry));
             }
         };
         entry.map(|entry| Selection { entry, topic: Topic::Record })

@@ -3,6 +3,7 @@
 pub(crate) mod cluster;
 mod labels;
 pub(crate) mod lanes;
+pub(crate) mod meaning;
 pub(crate) mod picture;
 pub(crate) mod scale;
 pub(crate) mod scene;

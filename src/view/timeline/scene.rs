@@ -6,22 +6,15 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use super::shapes::Tone;
 use super::{
-    cluster::{Cluster, Mark, RADIUS},
+    cluster::{Cluster, RADIUS},
     labels::{self, Line},
-    lanes::{self, Kind, Lane, Lanes, Row, Track},
+    lanes::{Kind, Lane, Lanes, Row, Track},
+    meaning,
     scale::{Axis, Pace, Scale, Window},
     shapes::Shape,
     ticks,
 };
-use crate::{
-    Log,
-    record::EntryId,
-    share::link::{Selection, Topic},
-    sort::SortByNumber,
-    time::Time,
-    view::entry::Shown,
-    words,
-};
+use crate::{Log, record::EntryId, share::link::Selection, sort::SortByNumber, time::Time, words};
 
 /// The width of a bar of the density lane.
 const BIN: f64 = 4.0;
@@ -192,14 +185,14 @@ impl Painter<'_> {
             let Item { from, to, y, count, .. } = self.scene.items[index];
             let (from_visible, on) = (from.max(0.0), Some(kind.look().0));
             if is_under(kind) && count == 1 || is_under(kind) && kind == Kind::Milestone {
-                let text = self.name(kind, &mark);
+                let text = meaning::name(self.log, kind, &mark);
                 self.scene.texts.extend(beside.beside(&[(from, to)], &text).map(|x| Text { x, y, text, on: None }));
             } else if is_counted && count > 1 {
                 let (text, width) = (short(count), labels::width(&short(count)));
                 let x = (from + to - width) / 2.0;
                 self.scene.texts.extend(covered.claim(x, x + width).then_some(Text { x, y, text, on }));
             } else if matches!(kind, Kind::Phase(_) | Kind::Excerpt) && count == 1 {
-                let name = self.name(kind, &mark);
+                let name = meaning::name(self.log, kind, &mark);
                 let fits = |text: &String| from_visible + labels::width(text) + 8.0 <= to;
                 let text = [format!("{name} {}", words::duration(mark.end - mark.start)), name].into_iter().find(fits);
                 let text =
@@ -237,10 +230,10 @@ impl Painter<'_> {
         let marks = &track.marks.all[cluster.marks.clone()];
         let span = (marks[0].start, track.marks.reach(cluster.marks.end - 1));
         let title = match marks {
-            [only] => self.title(track.kind, only),
+            [only] => meaning::title(self.log, track.kind, only),
             _ => format!(
                 "{} in {}. Click to zoom in.",
-                words::count(marks.len(), noun(track.kind)),
+                words::count(marks.len(), meaning::noun(track.kind)),
                 words::duration(span.1 - span.0)
             ),
         };
@@ -248,7 +241,7 @@ impl Painter<'_> {
             let near = marks.partition_point(|mark| mark.start < self.log.time(entry)).saturating_sub(200);
             marks[near..].iter().take(400).any(|mark| mark.entry == entry)
         });
-        let selection = Some(selection(self.log, track.kind, marks[0].entry));
+        let selection = Some(meaning::selection(self.log, track.kind, marks[0].entry));
         self.scene.items.push(Item {
             from: cluster.from,
             to: cluster.to,
@@ -260,48 +253,6 @@ impl Painter<'_> {
             selection,
             is_selected,
         });
-    }
-
-    fn name(&self, kind: Kind, mark: &Mark) -> String {
-        let run = self.log.runs.containing(&self.log.entries, mark.entry);
-        match kind {
-            Kind::Phase(name) => name.title(),
-            Kind::Milestone => {
-                lanes::milestones(self.log, run).into_iter().find(|it| it.0 == mark.entry).map_or("", |it| it.1)
-            }
-            Kind::BadEnding if run.exit.is_some() => "failed",
-            Kind::BadEnding => "no shutdown seen",
-            _ => "Start not in the log",
-        }
-        .into()
-    }
-
-    fn title(&self, kind: Kind, mark: &Mark) -> String {
-        let (log, length) = (self.log, words::duration(mark.end - mark.start));
-        let captured = log.entries.captured(log.entries.get(mark.entry));
-        let title = match kind {
-            Kind::Phase(_) | Kind::Excerpt => format!("{}: {length}", self.name(kind, mark)),
-            Kind::Milestone => self.name(kind, mark),
-            Kind::BadEnding => log.describe_run(log.runs.containing(&log.entries, mark.entry)),
-            Kind::Service => format!("Service {} gets {}", captured.subject, captured.detail),
-            Kind::Use => format!("First write to {}", captured.subject),
-            Kind::Install => format!("{} appears", captured.subject),
-            Kind::Request => format!("{} {} took {length}, for {}", captured.cause, captured.detail, captured.subject),
-            Kind::Denied => format!("{} denied a request", captured.subject),
-            Kind::FailedOpen | Kind::FailedClosed => {
-                let outcome = if kind == Kind::FailedOpen { "open" } else { "closed" };
-                format!(
-                    "{} failed {outcome}: {}",
-                    captured.subject,
-                    crate::rules::webhook::CALL.named(captured.cause).label
-                )
-            }
-            Kind::Lasting | Kind::Notice | Kind::Problem => finding_at(log, kind, mark.entry)
-                .map(|it| format!("{}: {}", it.level.name(), it.title))
-                .unwrap_or_default(),
-            Kind::Change => Shown::of(log, mark.entry).message.into_owned(),
-        };
-        words::printable(&words::shorten(&title, 240))
     }
 
     /// Stacked bars on a common baseline. A square root keeps a single error visible beside a flood.
@@ -369,47 +320,10 @@ fn short(count: usize) -> String {
     }
 }
 
-fn noun(kind: Kind) -> &'static str {
-    match kind {
-        Kind::Excerpt | Kind::Phase(_) => "phase",
-        Kind::Milestone => "milestone",
-        Kind::Service => "Service",
-        Kind::Use => "first write",
-        Kind::Change | Kind::Install => "API group",
-        Kind::Request => "slow request",
-        Kind::Denied => "denial",
-        Kind::FailedOpen => "call(s) that failed open",
-        Kind::FailedClosed => "call(s) that failed closed",
-        Kind::Lasting | Kind::Notice => "notice",
-        Kind::Problem => "problem",
-        Kind::BadEnding => "bad ending",
-    }
-}
-
-fn finding_at(log: &Log, kind: Kind, entry: EntryId) -> Option<&crate::analysis::findings::Finding> {
-    let level = if kind == Kind::Problem { crate::rules::Level::Problem } else { crate::rules::Level::Notice };
-    log.findings.iter().find(|finding| finding.level == level && finding.first() == entry)
-}
-
-/// What clicking a mark selects.
-pub(crate) fn selection(log: &Log, kind: Kind, entry: EntryId) -> Selection {
-    let topic = match kind {
-        Kind::Phase(name) => Topic::Phase(name.title().into()),
-        Kind::Excerpt | Kind::BadEnding => Topic::Run,
-        Kind::Install | Kind::Change => Topic::Product,
-        Kind::Denied | Kind::FailedOpen | Kind::FailedClosed => return lanes::call(kind, entry),
-        Kind::Lasting | Kind::Notice | Kind::Problem => {
-            finding_at(log, kind, entry).map_or(Topic::Record, |finding| Topic::Finding(finding.id.into()))
-        }
-        Kind::Milestone | Kind::Service | Kind::Use | Kind::Request => Topic::Record,
-    };
-    Selection { entry, topic }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing;
+    use crate::{share::link::Topic, testing};
 
     fn scene(log: &Log, width: u32, window: Option<Window>) -> Scene {
         of(log, &Lanes::of(log), &[], Query { window, width, visible: (0, u32::MAX), ..Query::default() })
