@@ -88,9 +88,14 @@ pub(crate) fn first_line(text: &str) -> &str {
     &text[..memchr::memchr(b'\n', text.as_bytes()).unwrap_or(text.len())]
 }
 
-/// The text, or its beginning and an ellipsis.
+/// The text, or its beginning and an ellipsis. The cut falls between words, since redaction would miss half a name.
 pub(crate) fn shorten(text: &str, most: usize) -> Cow<'_, str> {
-    if text.len() <= most { text.into() } else { format!("{}…", head(text, most).trim_end()).into() }
+    if text.len() <= most {
+        return text.into();
+    }
+    let beginning = head(text, most);
+    let words = beginning.rsplit_once([' ', ',']).map(|(words, _)| words).filter(|words| words.len() + 100 > most);
+    format!("{}…", words.unwrap_or(beginning).trim_end()).into()
 }
 
 /// The text on one line, with nothing that a terminal would obey or that reorders what is around it.

@@ -136,6 +136,8 @@ pub(super) fn read(file: &mut dyn Read, format: Format, place: Place, sink: &mut
                     break;
                 }
             }
+            sink.notes()
+                .count(Note::OtherText, if picker.rows == 0 { meter.newlines.get().max(1) as usize } else { 0 });
             picker.report(sink.notes());
             rows.finish(sink)?;
             archive::text(

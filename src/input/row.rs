@@ -119,7 +119,7 @@ impl Ordered {
 pub(super) struct Picker {
     /// The key that last held a record.
     key: Option<String>,
-    rows: usize,
+    pub rows: usize,
     audit_events: usize,
 }
 

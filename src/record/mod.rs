@@ -31,8 +31,13 @@ pub(crate) type SourceId = u16;
 
 /// Whether a klog record, text or JSON, begins somewhere in the text.
 pub(crate) fn begins_in(text: &str) -> bool {
-    header::all(text).next().is_some()
-        || text.split("{\"ts\":").nth(1).is_some_and(|rest| rest.starts_with(|char: char| char.is_ascii_digit()))
+    // Each wrapper around a JSON record adds backslashes to its quotes.
+    let is_json = |(at, _): (usize, &str)| {
+        let time = text[at + 3..].trim_start_matches('\\').strip_prefix("\":");
+        text[..at].trim_end_matches('\\').ends_with('{')
+            && time.is_some_and(|time| time.starts_with(|char: char| char.is_ascii_digit()))
+    };
+    header::all(text).next().is_some() || text.match_indices("\"ts").any(is_json)
 }
 
 /// The log without its text.

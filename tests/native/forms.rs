@@ -78,7 +78,7 @@ fn packed(kind: usize, text: &str) -> Vec<u8> {
 }
 
 proptest! {
-    #![proptest_config(seeded(120))]
+    #![proptest_config(seeded(150))]
 
     #[test]
     fn wrapping_changes_no_result(name in prop::sample::select(&LOGS[..]), layers in (0..7usize, 0..8usize, 0..4usize), width in 90..400usize) {
@@ -172,6 +172,7 @@ fn a_log_of_something_else_is_named() {
         (" \n\n".into(), "is empty"),
         ("\0\x01binary".into(), "binary file"),
         ("Dear diary,\nError: nothing works\n".into(), "not a kube-apiserver log"),
+        ("{\n  \"name\": \"package\"\n}".into(), "not a kube-apiserver log"),
         (format!("{audit}\n{audit}\n"), "audit log"),
         (r#"{"level":"info","ts":"2026-01-01T00:00:00Z","caller":"etcdserver/server.go:1","msg":"starting etcd server"}"#.into(), "etcd's log"),
         ("2020-01-01 00:00:00.000000 I | etcdmain: etcd Version: 3.4.3\n".into(), "etcd's log"),
