@@ -41,6 +41,12 @@ impl Log {
         words::printable(&parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · "))
     }
 
+    /// `21:10:58`, with the day if the log has several.
+    pub(crate) fn when(&self, at: time::Time) -> String {
+        let is_long = self.span.is_some_and(|(first, last)| last - first > 12 * time::HOUR);
+        format!("{}{}", if is_long { time::day(at) + " " } else { String::new() }, time::clock(at, 0))
+    }
+
     pub(crate) fn cards(&self) -> [Card; 5] {
         let card = |title, (text, entry)| Card { title, text, entry };
         [

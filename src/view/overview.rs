@@ -11,7 +11,7 @@ use crate::{
     analysis::{findings::Finding, runs::Run},
     rules::Level,
     share::link::{Selection, Topic, View},
-    time::{self, Time},
+    time::Time,
     words,
 };
 
@@ -79,7 +79,7 @@ pub(crate) fn of(log: &Log, lanes: &Lanes, view: View) -> Overview {
         (card.title.into(), card.text, selection)
     };
     let item = |finding: &Finding| {
-        let when = log.own_time(finding.first()).map(|at| format!(" · {}", time::clock(at, 0))).unwrap_or_default();
+        let when = log.own_time(finding.first()).map(|at| format!(" · {}", log.when(at))).unwrap_or_default();
         let note = format!("{}{when}", words::count(finding.count, finding.unit));
         Item {
             title: finding.title.clone(),
@@ -130,7 +130,7 @@ pub(crate) fn of(log: &Log, lanes: &Lanes, view: View) -> Overview {
             .events()
             .into_iter()
             .take(MOST_EVENTS)
-            .map(|(id, text)| format!("{} {}", time::clock(log.time(id), 0), words::printable(&text)))
+            .map(|(id, text)| format!("{} {}", log.when(log.time(id)), words::printable(&text)))
             .collect(),
         is_brief: log.span.is_none()
             || log.entries.all.len() < BRIEF_ENTRIES && log.runs.all.iter().all(|run: &Run| run.serving.is_none()),

@@ -13,7 +13,7 @@ use crate::{
         webhook,
     },
     sort::SortByNumber,
-    time::{self, HOUR, MINUTE, SECOND, Time},
+    time::{HOUR, MINUTE, SECOND, Time},
     words,
 };
 
@@ -221,7 +221,7 @@ impl<'a> Episode<'a> {
         if self.entries.iter().all(|&id| self.log.own_time(id).is_none()) {
             return "The text gives no time for it, so it cannot tell whether this still happens.".into();
         }
-        let (length, at) = (last - first, time::clock(last, 0));
+        let (length, at) = (last - first, self.log.when(last));
         let seen = if self.count == 1 {
             format!("Seen once, at {at}.")
         } else {

@@ -108,29 +108,35 @@ fn exit(log: &Log, episode: &Episode) -> Finding {
             finding.cause
         );
     }
-    finding.status = outcome(log, run, &finding);
+    if later_start(log, run).is_some() {
+        finding.title = finding.title.replacen("The server did not start", "A start failed", 1);
+    }
+    tell_outcome(log, run, &mut finding);
     finding
 }
 
+fn later_start(log: &Log, run: &Run) -> Option<EntryId> {
+    std::iter::successors(run.next, |&index| log.runs.all[index].next)
+        .take(1000)
+        .find_map(|index| log.runs.all[index].started())
+}
+
 /// Whether the server came back says more than a rate.
-fn outcome(log: &Log, run: &Run, finding: &Finding) -> String {
-    let later = || std::iter::successors(run.next, |&index| log.runs.all[index].next).map(|index| &log.runs.all[index]);
-    let at = log
-        .own_time(finding.last())
-        .map(|time| format!(", last at {}", crate::time::clock(time, 0)))
-        .unwrap_or_default();
+fn tell_outcome(log: &Log, run: &Run, finding: &mut Finding) {
+    let at = log.own_time(finding.last()).map(|time| format!(", last at {}", log.when(time))).unwrap_or_default();
     let seen = format!(
         "It happened {}{}.",
         words::times(finding.count),
         if finding.count == 1 { at.replace("last ", "") } else { at }
     );
-    match (later().take(100).find_map(Run::started), run.next) {
+    finding.ongoing = later_start(log, run).is_none();
+    finding.status = match (later_start(log, run), run.next) {
         (Some(started), _) => {
-            format!("{seen} A later start succeeded, at {}.", crate::time::clock(log.time(started), 0))
+            format!("{seen} A later start succeeded, at {}.", log.when(log.time(started)))
         }
         (None, Some(_)) => format!("{seen} The server was started again, and the log shows no start that got through."),
         (None, None) => format!("{seen} The log shows no later start."),
-    }
+    };
 }
 
 fn unclean_stop(log: &Log, mut episode: Episode) -> Finding {
@@ -164,7 +170,10 @@ fn unclean_stop(log: &Log, mut episode: Episode) -> Finding {
             text: format!("A new process starts {} later", words::duration(log.time(run.first) - log.time(stop))),
         }));
     }
-    finding.status = outcome(log, log.runs.containing(&log.entries, last), &finding);
+    tell_outcome(log, log.runs.containing(&log.entries, last), &mut finding);
+    if finding.count > 1 {
+        finding.title = format!("{} ended with no shutdown logged", words::count(finding.count, "run"));
+    }
     finding
 }
 

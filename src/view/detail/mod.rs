@@ -106,8 +106,7 @@ impl Detail {
 fn steps(log: &Log, steps: impl IntoIterator<Item = (EntryId, String)>) -> Block {
     let step = |(entry, text): (EntryId, String)| {
         let zero = log.time(log.runs.containing(&log.entries, entry).first);
-        let since =
-            |time| if log.runs.all.len() == 1 { words::offset(time - zero) } else { crate::time::clock(time, 1) };
+        let since = |time| if log.runs.all.len() == 1 { words::offset(time - zero) } else { log.when(time) };
         Step {
             when: log.own_time(entry).map(since).unwrap_or_default(),
             text: words::printable(&text),

@@ -7,8 +7,8 @@ use crate::{record::EntryId, sort::SortByNumber, time::Time};
 
 /// Half the width of a lone mark.
 pub(super) const RADIUS: f64 = 5.0;
-/// A cluster stops growing here, so that its count says where the marks are.
-const WIDEST: f64 = 56.0;
+/// A cluster stops growing at this many lone marks' widths, so that its count says where the marks are.
+const WIDEST: f64 = 6.0;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Mark {
@@ -68,7 +68,7 @@ impl Marks {
                 // What is too short to see is drawn around its start.
                 cluster.from = if end - start < least(count) { start - (least(1) / 2.0).min(RADIUS) } else { start };
                 cluster.to = end.max(cluster.from + least(count));
-                let is_full = cluster.to - cluster.from >= WIDEST;
+                let is_full = cluster.to - cluster.from >= WIDEST * least(1);
                 let limit = axis.time(if is_full { cluster.to - 1.0 } else { cluster.to + least(1) / 2.0 });
                 next =
                     cluster.marks.end + self.all[cluster.marks.end..last].partition_point(|mark| mark.start <= limit);
