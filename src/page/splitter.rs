@@ -31,11 +31,15 @@ pub(super) fn Splitter(&SplitterProps { ref root, variable, label, is_vertical, 
             let room = bounds().map_or(0.0, |it| if is_vertical { it.width() - 480.0 } else { it.height() - 240.0 });
             let pixels = pixels.min(room as i32).max(if is_vertical { 2 * SMALLEST } else { SMALLEST });
             browser::set_pixels(&root, variable, pixels.into());
+            if !is_vertical {
+                browser::set_pixels(&root, "--timeline", room + 240.0);
+            }
             size.set(pixels);
         })
     };
     let onpointerdown =
         |event: PointerEvent| drop(event.target_unchecked_into::<Element>().set_pointer_capture(event.pointer_id()));
+    let edge_bounds = bounds.clone();
     let onpointermove = resize.when(move |event: PointerEvent| {
         let bounds =
             bounds().filter(|_| event.target_unchecked_into::<Element>().has_pointer_capture(event.pointer_id()))?;
@@ -53,7 +57,8 @@ pub(super) fn Splitter(&SplitterProps { ref root, variable, label, is_vertical, 
             _ => return None,
         };
         event.prevent_default();
-        Some(now + step)
+        let (root, edge) = (edge_bounds()?, event.target_unchecked_into::<Element>().get_bounding_client_rect());
+        Some(if is_vertical { root.right() - edge.right() } else { root.bottom() - edge.bottom() } as i32 + step)
     });
     let direction = if is_vertical { "vertical" } else { "horizontal" };
     html! {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Log, record::EntryId, share::link::Search, time::Time};
 
-/// About 15 ms of plain search, or 60 ms with a regex that has no literal to look for.
+/// What a request waits for at most: some tens of milliseconds. The first slice is an eighth, for early hits.
 const SLICE_BYTES: usize = 24 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -49,7 +49,8 @@ impl Searcher {
                 ..Self::default()
             };
         }
-        let (mut budget, mut lower, end) = (SLICE_BYTES, Vec::new(), log.entries.all.len() as EntryId);
+        let (mut budget, mut lower, end) =
+            (if self.next == 0 { SLICE_BYTES / 8 } else { SLICE_BYTES }, Vec::new(), log.entries.all.len() as EntryId);
         while let Some(matcher) = self.matcher.as_ref().filter(|_| self.next < end && budget > 0) {
             let text = log.text(self.next);
             budget = budget.saturating_sub(text.len() + 32);

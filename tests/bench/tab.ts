@@ -71,8 +71,12 @@ export class Tab {
   async frames(): Promise<number[]> {
     const session = await this.page.context().newCDPSession(this.page);
     await session.send("Performance.enable");
-    // Task time also holds promise callbacks, in which Yew draws, and layout. It errs on the high side.
-    const busy = async (): Promise<number> => ((await session.send("Performance.getMetrics")).metrics.find((it) => it.name === "TaskDuration")?.value ?? 0) * 1000;
+    // The browser's own script time leaves out promise callbacks, in which Yew draws. This errs on the high side.
+    const busy = async (): Promise<number> => {
+      const { metrics } = await session.send("Performance.getMetrics");
+      const seconds = (name: string): number => metrics.find((it) => it.name === name)?.value ?? 0;
+      return (seconds("TaskDuration") - seconds("LayoutDuration") - seconds("RecalcStyleDuration")) * 1000;
+    };
     const costs = [];
     for (const [y, across, down] of [[300, 0, -120], [300, 80, 0], [820, 0, 200]] as const) {
       await this.page.mouse.move(800, y);

@@ -95,6 +95,11 @@ test("lanes fold, and panels resize", async ({ app, page }) => {
   expect(await width()).toBeCloseTo(480, -1);
   await edge.press("ArrowRight");
   expect(await width()).toBeCloseTo(456, -1);
+
+  const height = async () => (await page.locator(".panel").boundingBox())!.height;
+  const before = await height();
+  await page.getByRole("separator", { name: "Height of the log" }).press("ArrowDown");
+  expect(await height()).toBeCloseTo(before - 24, -1);
 });
 
 test("keys step between marks and errors, set a range, and list themselves", async ({ app, page }) => {

@@ -73,18 +73,14 @@ pub(super) fn record(log: &Log, id: EntryId) -> Detail {
             .section("", Block::Text(entry.rule().map_or("No rule knows this message.", |rule| rule.meaning).into())),
     }
     detail.section("Part of", links(log.findings.iter().filter(|finding| finding.entries.binary_search(&id).is_ok())));
+    fields.retain(|(_, value)| !value.is_empty());
     fields.extend(
         message::fields(&shown.message)
             .into_iter()
             .take(50)
             .map(|(key, value)| (key, words::shorten(&value, 2_000).into_owned())),
     );
-    detail.section(
-        "Fields",
-        Block::Fields(
-            fields.into_iter().filter(|it| !it.1.is_empty()).map(|(name, value)| (name.into(), value)).collect(),
-        ),
-    );
+    detail.section("Fields", Block::Fields(fields.into_iter().map(|(name, value)| (name.into(), value)).collect()));
     detail.section("Raw text", Block::Code(words::shorten(log.text(id), RAW_BYTES).into()));
     detail
 }
