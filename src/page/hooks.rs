@@ -80,14 +80,14 @@ impl Handle {
     }
 
     /// Selects what the worker finds.
-    pub fn seek(&self, state: &State, to: Target) {
+    pub fn seek(&self, state: &State, to: Target) -> impl Future<Output = ()> + use<> {
         let (found, handle) =
             (self.opened.client.ask(Seek { listing: state.listing(), from: state.focus, to }), self.clone());
-        spawn_local(async move {
+        async move {
             if let Some(selection) = found.await.flatten() {
                 handle.act(Action::Select(Some(selection)));
             }
-        });
+        }
     }
 }
 

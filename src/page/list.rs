@@ -12,6 +12,7 @@ use crate::{
     record::{EntryId, Severity},
     share::link::{Selection, Topic},
     view::{
+        keys::Command,
         list::{Line, Page, Query},
         protocol::{Locate, Place, Target},
         state::{Action, State},
@@ -30,10 +31,11 @@ pub(super) struct ListProps {
     pub place: Option<Same<(Locate, Place)>>,
     /// With the number of entries that are listed.
     pub counted: Callback<u32>,
+    pub run: Callback<Command>,
 }
 
 #[component]
-pub(super) fn List(ListProps { handle, state, place, counted }: &ListProps) -> Html {
+pub(super) fn List(ListProps { handle, state, place, counted, run }: &ListProps) -> Html {
     let node = use_node_ref();
     let (top, rows) = (use_state_eq(|| 0u32), use_state_eq(|| 10));
     use_resize(&node, {
@@ -102,7 +104,7 @@ pub(super) fn List(ListProps { handle, state, place, counted }: &ListProps) -> H
         })
     });
     let onkeydown = {
-        let (handle, state) = (handle.clone(), state.clone());
+        let run = run.clone();
         move |event: KeyboardEvent| {
             let steps = [
                 ("ArrowDown", 1),
@@ -114,7 +116,7 @@ pub(super) fn List(ListProps { handle, state, place, counted }: &ListProps) -> H
             ];
             if let Some((_, step)) = steps.into_iter().find(|(key, _)| *key == event.key()) {
                 event.prevent_default();
-                handle.seek(&state, Target::Rows(step));
+                run.emit(Command::Seek(Target::Rows(step)));
             }
         }
     };

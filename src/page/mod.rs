@@ -5,6 +5,7 @@
 mod app;
 mod browser;
 mod client;
+mod commands;
 mod compare;
 mod details;
 mod dialog;

@@ -53,7 +53,7 @@ pub(super) fn Panel(PanelProps { handle, state, place, run }: &PanelProps) -> Ht
                 Tab::Log => html! {
                     <>
                         <Toolbar {handle} state={state.clone()} hit={place.as_ref().and_then(|place| place.1.hit)} {run} />
-                        <List {handle} state={state.clone()} place={place.clone()} {counted} />
+                        <List {handle} state={state.clone()} place={place.clone()} {counted} {run} />
                     </>
                 },
                 Tab::Slow => html! { <Tables key="slow" {handle} subject={Subject::Requests} focus={state.focus} /> },

@@ -1,6 +1,7 @@
 //! The timeline's picture, and the pointer on it: hover, click, drag, wheel and pinch.
 
 use wasm_bindgen::JsCast;
+use wasm_bindgen_futures::spawn_local;
 use web_sys::Element;
 use yew::prelude::*;
 
@@ -136,7 +137,7 @@ pub(super) fn Plot(props: &PlotProps) -> Html {
 
 fn click(handle: &Handle, state: &State, item: Option<&Item>) {
     match item {
-        Some(Item { selection: None, span, .. }) => handle.seek(state, Target::Time(span.0)),
+        Some(Item { selection: None, span, .. }) => spawn_local(handle.seek(state, Target::Time(span.0))),
         Some(Item { count: 2.., span, selection, .. }) => {
             [Action::Fit(*span), Action::Select(selection.clone())].into_iter().for_each(|action| handle.act(action))
         }

@@ -1,16 +1,14 @@
-//! An open log: its state, its keys, and the layout of its panels.
+//! An open log: its state, and the layout of its panels.
 
 use std::rc::Rc;
 
 use gloo::{render::request_animation_frame, utils::document};
-use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::Element;
 use yew::prelude::*;
 
 use super::{
     app::Dialog,
-    browser,
+    commands::{self, use_commands},
     details::Details,
     hooks::{Handle, Same, When, use_answer, use_listener},
     loader::Opened,
@@ -20,14 +18,9 @@ use super::{
     summary::Summary,
     timeline::Timeline,
 };
-use crate::{
-    share::link::{Selection, Topic},
-    view::{
-        detail::Block,
-        keys::{self, Command},
-        protocol::Locate,
-        state::{Action, State, Tab},
-    },
+use crate::view::{
+    protocol::Locate,
+    state::{Action, State},
 };
 
 #[derive(Properties, PartialEq)]
@@ -79,28 +72,8 @@ pub(super) fn Workspace(WorkspaceProps { opened, is_sharing, show, painted }: &W
         }
     });
 
-    let run = {
-        let (handle, state, show) = (handle.clone(), state.clone(), show.clone());
-        let span = detail
-            .as_ref()
-            .filter(|_| state.view.selection.is_some())
-            .map(|detail| detail.1.span)
-            .or(state.view.filter.range);
-        let time = place.as_ref().map_or_else(|| state.axis().time(f64::from(state.width) / 2.0), |place| place.1.time);
-        Callback::from(move |command| match command {
-            Command::Do(action) => handle.act(action),
-            Command::Seek(target) => handle.seek(&state, target),
-            Command::FitSelection => handle.act(span.map_or(Action::Reset, Action::Fit)),
-            Command::RangeEdge(is_end) => handle.act(Action::RangeEdge(is_end, time)),
-            Command::Type(id) => {
-                handle.act(Action::Show(Tab::Log));
-                spawn_local(async { browser::focus(id) });
-            }
-            Command::Copy => copy_record(&handle, &state),
-            Command::Help => show.emit(Some(Dialog::Help)),
-        })
-    };
-    use_listener(None, "keydown", run.when(command_of));
+    let run = use_commands(&handle, &reducer, show);
+    use_listener(None, "keydown", run.when(commands::of_key));
 
     html! {
         <div class={classes!("workspace", (!has_timeline).then_some("brief"))} ref={&root}>
@@ -140,27 +113,5 @@ fn use_search(handle: &Handle, state: &State) {
             }
         });
         || drop(is_current)
-    });
-}
-
-fn command_of(event: Event) -> Option<Command> {
-    let key = event.dyn_ref::<KeyboardEvent>()?;
-    // AltGr types the brackets on many keyboards, and is reported as Ctrl with Alt.
-    let is_shortcut = key.meta_key() || key.ctrl_key() != key.alt_key();
-    let target = event.target()?.dyn_into::<Element>().ok();
-    let is_taken = target
-        .is_some_and(|target| target.closest("input, textarea, select, dialog").is_ok_and(|found| found.is_some()));
-    keys::command(&key.key())
-        .filter(|_| !is_shortcut && !is_taken && !event.default_prevented())
-        .inspect(|_| event.prevent_default())
-}
-
-fn copy_record(handle: &Handle, state: &State) {
-    let Some(entry) = state.focus else { return };
-    let detail = handle.opened.client.ask(Selection { entry, topic: Topic::Record });
-    spawn_local(async move {
-        if let Some(Block::Code(text)) = detail.await.and_then(|mut detail| detail.blocks.pop()) {
-            browser::copy(&text).await;
-        }
     });
 }

@@ -14,6 +14,16 @@ pub(crate) enum Command {
     Help,
 }
 
+impl Command {
+    pub fn needs_selection(&self) -> bool {
+        match self {
+            Self::Do(action) => matches!(action, Action::Escape | Action::ToggleContext),
+            Self::Seek(_) | Self::FitSelection | Self::RangeEdge(_) | Self::Copy => true,
+            Self::Type(_) | Self::Help => false,
+        }
+    }
+}
+
 /// The keys, what they do, and the command.
 pub(crate) const KEYS: [(&[&str], &str, Command); 20] = [
     (&["w", "+", "="], "Zoom in", Command::Do(Action::Zoom(None, 1.6))),

@@ -115,6 +115,13 @@ test("keys step between marks and errors, set a range, and list themselves", asy
   await expect(page.getByRole("dialog")).toHaveCount(0);
 });
 
+test("keys that come faster than the worker answers take effect in order", async ({ app, page }) => {
+  await app.pick(SHOWCASE);
+  await page.evaluate(() => ["e", "e", "[", "e", "]", "E"].forEach((key) => document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }))));
+  await expect(page.locator(".measure")).toContainText("36.4 s");
+  await expect(app.details.locator("article h2")).toContainText("ensure lease");
+});
+
 test("slow requests sort, group, and open to a waterfall", async ({ app, page }) => {
   await app.pick(recording("1.29.4-etcd"));
   await page.locator(".tabs").getByRole("button", { name: /Slow requests/ }).click();

@@ -1,0 +1,105 @@
+//! Carries out what keys and buttons ask for.
+
+use std::collections::VecDeque;
+
+use wasm_bindgen::JsCast;
+use wasm_bindgen_futures::spawn_local;
+use web_sys::Element;
+use yew::prelude::*;
+
+use super::{app::Dialog, browser, hooks::Handle};
+use crate::{
+    share::link::{Selection, Topic},
+    view::{
+        detail::Block,
+        keys::{self, Command},
+        protocol::Locate,
+        state::{Action, State, Tab},
+    },
+};
+
+#[derive(Clone)]
+struct Context {
+    handle: Handle,
+    /// It gives the latest state, and not that of the last render.
+    state: UseReducerHandle<State>,
+    show: Callback<Option<Dialog>>,
+}
+
+/// The worker finds the next selection, so a command that needs the selection waits for those before it.
+#[hook]
+pub(super) fn use_commands(
+    handle: &Handle,
+    state: &UseReducerHandle<State>,
+    show: &Callback<Option<Dialog>>,
+) -> Callback<Command> {
+    let context = Context { handle: handle.clone(), state: state.clone(), show: show.clone() };
+    // `None` while nothing is under way.
+    let waiting = use_mut_ref(|| None::<VecDeque<Command>>);
+    Callback::from(move |command: Command| {
+        let (context, waiting) = (context.clone(), waiting.clone());
+        if !command.needs_selection() {
+            return spawn_local(async move { context.run(command).await });
+        }
+        let is_idle = waiting.borrow().is_none();
+        waiting.borrow_mut().get_or_insert_default().push_back(command);
+        if is_idle {
+            spawn_local(async move {
+                let next = || waiting.borrow_mut().as_mut()?.pop_front();
+                while let Some(command) = next() {
+                    context.run(command).await;
+                }
+                waiting.take();
+            });
+        }
+    })
+}
+
+impl Context {
+    async fn run(&self, command: Command) {
+        let (handle, client, state) = (&self.handle, &self.handle.opened.client, (*self.state).clone());
+        match command {
+            Command::Do(action) => handle.act(action),
+            Command::Seek(target) => handle.seek(&state, target).await,
+            Command::FitSelection => {
+                let span = match state.view.selection {
+                    Some(selection) => client.ask(selection).await.map(|detail| detail.span),
+                    None => state.view.filter.range,
+                };
+                handle.act(span.map_or(Action::Reset, Action::Fit));
+            }
+            Command::RangeEdge(is_end) => {
+                let time = match state.focus {
+                    Some(entry) => client.ask(Locate(state.listing(), entry)).await.map(|place| place.time),
+                    None => Some(state.axis().time(f64::from(state.width) / 2.0)),
+                };
+                time.into_iter().for_each(|time| handle.act(Action::RangeEdge(is_end, time)));
+            }
+            Command::Type(id) => {
+                handle.act(Action::Show(Tab::Log));
+                spawn_local(async { browser::focus(id) });
+            }
+            Command::Copy => {
+                let Some(entry) = state.focus else { return };
+                let detail = client.ask(Selection { entry, topic: Topic::Record }).await;
+                if let Some(Block::Code(text)) = detail.and_then(|mut detail| detail.blocks.pop()) {
+                    // The browser may ask the user first, and later keys must not wait for that.
+                    spawn_local(async move { _ = browser::copy(&text).await });
+                }
+            }
+            Command::Help => self.show.emit(Some(Dialog::Help)),
+        }
+    }
+}
+
+pub(super) fn of_key(event: Event) -> Option<Command> {
+    let key = event.dyn_ref::<KeyboardEvent>()?;
+    // AltGr types the brackets on many keyboards, and is reported as Ctrl with Alt.
+    let is_shortcut = key.meta_key() || key.ctrl_key() != key.alt_key();
+    let target = event.target()?.dyn_into::<Element>().ok();
+    let is_taken = target
+        .is_some_and(|target| target.closest("input, textarea, select, dialog").is_ok_and(|found| found.is_some()));
+    keys::command(&key.key())
+        .filter(|_| !is_shortcut && !is_taken && !event.default_prevented())
+        .inspect(|_| event.prevent_default())
+}
