@@ -24,6 +24,7 @@ mod input;
 mod limits;
 #[cfg(feature = "web")]
 mod page;
+mod pass;
 mod record;
 mod refusal;
 mod report;

@@ -3,6 +3,8 @@
 //! The standard library compiles its sort anew for each type and closure, at several kilobytes each. This is compiled
 //! once, which keeps the worker's download within its budget.
 
+use crate::pass;
+
 pub(crate) trait SortByNumber<T> {
     /// The key is asked for once for each item, in order.
     fn sort_by_number<K: Into<i64>>(&mut self, key: impl FnMut(&T) -> K);
@@ -10,8 +12,11 @@ pub(crate) trait SortByNumber<T> {
 
 impl<T> SortByNumber<T> for [T] {
     fn sort_by_number<K: Into<i64>>(&mut self, mut key: impl FnMut(&T) -> K) {
-        let mut order: Vec<_> = self.iter().map(|item| key(item).into()).zip(0..).collect();
-        sort(&mut order);
+        let mut order = Vec::with_capacity(self.len());
+        pass::each(self.iter(), |item| order.push((key(item).into(), order.len() as u32)));
+        if !sort(&mut order) {
+            return;
+        }
         // Each cycle of the permutation is walked once.
         for start in 0..order.len() {
             let mut at = start;
@@ -27,9 +32,15 @@ impl<T> SortByNumber<T> for [T] {
     }
 }
 
+/// Returns whether anything moved.
 #[inline(never)]
-fn sort(keys: &mut [(i64, u32)]) {
-    keys.sort();
+fn sort(keys: &mut [(i64, u32)]) -> bool {
+    let mut is_sorted = true;
+    pass::each(keys.windows(2), |pair| is_sorted &= pair[0].0 <= pair[1].0);
+    if !is_sorted {
+        keys.sort();
+    }
+    !is_sorted
 }
 
 #[cfg(test)]

@@ -13,7 +13,7 @@ pub(crate) const DAY: Time = 24 * HOUR;
 
 pub(crate) const MONTHS: [&str; 12] =
     ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
-const DAYS_BEFORE: [u32; 13] = [0, 31, 60, 91, 121, 152, 182, 213, 244, 274, 305, 335, 366];
+static DAYS_BEFORE: [u32; 13] = [0, 31, 60, 91, 121, 152, 182, 213, 244, 274, 305, 335, 366];
 
 /// The start of a day as a *yearless* time: since New Year, in a year that has 29 February.
 ///
@@ -48,7 +48,8 @@ pub(crate) fn leading_date(text: &str) -> Option<Time> {
     if !matches!((bytes[4], bytes[7]), (b'-', b'-') | (b'/', b'/')) {
         return None;
     }
-    date(digits(&bytes[..4])?, digits(&bytes[5..7])?, digits(&bytes[8..])?)
+    let number = |at: usize| pair(bytes[at], bytes[at + 1]);
+    date(number(0)? * 100 + number(2)?, number(5)?, number(8)?)
 }
 
 /// Dates outside the life of Kubernetes are placeholders, or a clock that was never set.
@@ -68,27 +69,35 @@ pub(crate) fn from_epoch(number: f64) -> Option<Time> {
 
 /// `hh:mm:ss` with any fraction: the time of day, and how many bytes it took.
 pub(crate) fn leading_clock(bytes: &[u8]) -> Option<(Time, usize)> {
-    let head = bytes.first_chunk::<8>().filter(|head| head[2] == b':' && head[5] == b':')?;
-    let (hour, minute, second) = (digits(&head[..2])?, digits(&head[3..5])?, digits(&head[6..])?);
+    let &[hour_tens, hour, b':', minute_tens, minute, b':', second_tens, second, ..] = bytes else { return None };
+    let (hour, minute, second) = (pair(hour_tens, hour)?, pair(minute_tens, minute)?, pair(second_tens, second)?);
     if hour > 23 || minute > 59 || second > 59 {
         return None;
     }
-    let (mut time, mut end) = (Time::from(hour * 3600 + minute * 60 + second) * SECOND, 8);
-    if bytes.get(end) == Some(&b'.') {
-        end += 1;
-        let mut place = 100_000u32;
-        while let Some(digit @ b'0'..=b'9') = bytes.get(end) {
-            time += Time::from(u32::from(digit - b'0') * place);
-            place /= 10;
-            end += 1;
-        }
-    }
-    Some((time, end))
+    let (fraction, length) = leading_fraction(&bytes[8..]);
+    Some((Time::from(hour * 3600 + minute * 60 + second) * SECOND + Time::from(fraction), 8 + length))
 }
 
+/// A point and its digits as millionths, and how many bytes they took.
 #[inline(always)]
-fn digits(bytes: &[u8]) -> Option<u32> {
-    bytes.iter().try_fold(0, |sum, byte| byte.is_ascii_digit().then(|| sum * 10 + u32::from(byte - b'0')))
+pub(crate) fn leading_fraction(bytes: &[u8]) -> (u32, usize) {
+    let [b'.', digits @ ..] = bytes else { return (0, 0) };
+    let (mut fraction, mut length) = (0, 0);
+    while let Some(digit @ b'0'..=b'9') = digits.get(length) {
+        if length < 6 {
+            fraction = fraction * 10 + u32::from(digit - b'0');
+        }
+        length += 1;
+    }
+    const SCALES: &[u32; 7] = &[1_000_000, 100_000, 10_000, 1_000, 100, 10, 1];
+    (fraction * SCALES[length.min(6)], 1 + length)
+}
+
+/// The number that two digits make.
+#[inline(always)]
+pub(crate) fn pair(tens: u8, ones: u8) -> Option<u32> {
+    let (tens, ones) = (u32::from(tens.wrapping_sub(b'0')), u32::from(ones.wrapping_sub(b'0')));
+    if tens < 10 && ones < 10 { Some(tens * 10 + ones) } else { None }
 }
 
 /// `2026-04-13T21:10:58.224673`

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use memchr::arch::all::{is_equal, is_prefix};
+
 use crate::time::{DAY, HOUR, MILLISECOND, MINUTE, SECOND, Time};
 
 /// `12,345`
@@ -80,8 +82,36 @@ pub(crate) fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usiz
 
 /// At most `most` bytes of the text, ending on a whole character.
 pub(crate) fn head(text: &str, most: usize) -> &str {
-    let end = (0..=most.min(text.len())).rev().find(|&end| text.is_char_boundary(end));
-    &text[..end.unwrap_or(0)]
+    let mut end = most.min(text.len());
+    while !text.is_char_boundary(end) {
+        end -= 1;
+    }
+    &text[..end]
+}
+
+/// `strip_prefix` for the way that every line takes. In wasm built for size, that one is three calls and a byte loop.
+#[inline(always)]
+pub(crate) fn after<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
+    if is_prefix(text.as_bytes(), prefix.as_bytes()) { text.get(prefix.len()..) } else { None }
+}
+
+/// `==`, which in wasm compares one byte at a time.
+pub(crate) fn same(one: &str, other: &str) -> bool {
+    let ((ones, one_rest), (others, other_rest)) = (one.as_bytes().as_chunks(), other.as_bytes().as_chunks());
+    let mut at = 0;
+    while at < ones.len() && at < others.len() && u128::from_ne_bytes(ones[at]) == u128::from_ne_bytes(others[at]) {
+        at += 1;
+    }
+    one.len() == other.len() && at == ones.len() && is_equal(one_rest, other_rest)
+}
+
+/// Where the run of bytes ends that starts at `from`.
+#[inline(always)]
+pub(crate) fn skip(bytes: &[u8], mut from: usize, over: impl Fn(u8) -> bool) -> usize {
+    while from < bytes.len() && over(bytes[from]) {
+        from += 1;
+    }
+    from
 }
 
 pub(crate) fn first_line(text: &str) -> &str {
@@ -112,6 +142,15 @@ pub(crate) fn printable(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn texts_that_differ_anywhere_are_not_the_same() {
+        let text = "a".repeat(40);
+        for at in 0..text.len() {
+            assert!(same(&text[..at], &text[..at]) && !same(&text, &text[..at]) && !same(&text[..at], &text));
+            assert!(!same(&text, &format!("{}b{}", &text[..at], &text[at + 1..])));
+        }
+    }
 
     #[test]
     fn durations_round_into_the_next_unit() {

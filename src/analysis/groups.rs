@@ -14,6 +14,7 @@ use super::{
     runs::{Boot, Run, Runs},
 };
 use crate::{
+    pass,
     record::{Entries, EntryId},
     rules::{Mark, aggregated},
     sort::SortByNumber,
@@ -57,17 +58,17 @@ pub(super) fn of(entries: &Entries, runs: &Runs) -> Vec<Group> {
     let mut built_in = HashSet::new();
     let (mut aggregated, mut seen) = (Vec::new(), vec![false; entries.values.len()]);
 
-    for (id, entry) in (0..).zip(&entries.all) {
-        let Some(rule) = entry.rule() else { continue };
+    pass::each((0..).zip(&entries.all), |(id, entry)| {
+        let Some(rule) = entry.rule() else { return };
         let is_aggregated = rule.advice.is_some_and(|advice| std::ptr::eq(advice, &aggregated::UNAVAILABLE));
         let value = match rule.mark {
             Mark::Trace => entries.trace(entry).map_or(0, |trace| trace.crd),
             Mark::Group | Mark::FirstWrite | Mark::CrdName => entry.value,
             _ if is_aggregated => entry.value,
-            _ => continue,
+            _ => return,
         };
         if rule.mark != Mark::Group && std::mem::replace(&mut seen[value as usize], true) {
-            continue;
+            return;
         }
         let captured = entries.values.get(value);
         let (item, name) = match rule.mark {
@@ -80,7 +81,7 @@ pub(super) fn of(entries: &Entries, runs: &Runs) -> Vec<Group> {
             built_in.insert(name);
         }
         if products::is_built_in(name) || built_in.contains(name) {
-            continue;
+            return;
         }
 
         let group = groups.entry(name).or_insert_with(|| Group::new(name, id));
@@ -117,7 +118,7 @@ pub(super) fn of(entries: &Entries, runs: &Runs) -> Vec<Group> {
             }
             _ => keep(&mut group.crds, captured.subject),
         }
-    }
+    });
     aggregated.extend(groups.keys().filter(|name| products::is_aggregated(name)));
     aggregated.into_iter().for_each(|name| groups[name].origin = Origin::Aggregated);
     let mut groups: Vec<_> = groups.into_values().collect();

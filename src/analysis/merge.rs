@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use crate::{
     input::notes::{Note, Notes},
+    pass,
     record::{Entries, Entry, SourceId},
     rules::Mark,
     sort::SortByNumber,
@@ -78,7 +79,7 @@ fn measure<'a>(entries: &Entries, values: &'a crate::record::values::Values) -> 
     let mut extents =
         vec![(Extent { first: Time::MAX, last: Time::MIN, ..Extent::default() }, None); entries.sources.len()];
     let (first_object, advertise) = (crate::rules::id_of(Mark::FirstObject), crate::rules::id_of(Mark::Advertise));
-    for (_, entry) in kept(entries) {
+    pass::each(kept(entries), |(_, entry)| {
         let (extent, before) = &mut extents[usize::from(entry.source)];
         let step = entry.time - before.replace(entry.time).unwrap_or(entry.time);
         (extent.first, extent.last) = (extent.first.min(entry.time), extent.last.max(entry.time));
@@ -90,7 +91,7 @@ fn measure<'a>(entries: &Entries, values: &'a crate::record::values::Values) -> 
         if entry.rule == advertise {
             extent.address = values.get(entry.value).subject;
         }
-    }
+    });
     extents.into_iter().map(|(extent, _)| extent).collect()
 }
 

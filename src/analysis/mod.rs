@@ -20,6 +20,7 @@ use serde::Serialize;
 use crate::{
     Refusal,
     input::notes::Notes,
+    pass,
     record::{Entries, Entry, EntryId, Severity, store::Store},
     rules::{self, Mark},
     sort::SortByNumber,
@@ -139,9 +140,9 @@ impl Log {
         let mut unknown = IndexMap::<u32, Unknown, foldhash::fast::RandomState>::default();
         let (mut first, mut last) = (Time::MAX, Time::MIN);
         let service = rules::id_of(Mark::Service);
-        for (id, entry) in (0..).zip(&self.entries.all) {
+        pass::each((0..).zip(&self.entries.all), |(id, entry)| {
             if (id as usize).is_multiple_of(STRIDE) {
-                self.records_before.push(self.records() as u32);
+                self.records_before.push(self.severity.iter().sum::<usize>() as u32);
             }
             if entry.is(Entry::TIMED) {
                 (first, last) = (first.min(entry.time), last.max(entry.time));
@@ -161,7 +162,7 @@ impl Log {
                 });
                 (pattern.last, pattern.count) = (id, pattern.count + 1);
             }
-        }
+        });
         self.span = (first <= last).then_some((first, last));
         self.unknown = unknown.into_values().collect();
         self.unknown.sort_by_number(|pattern| -(pattern.count as i64));

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::{
-    limits,
+    limits, pass,
     record::{
         Entries, EntryId,
         trace::Wait,
@@ -45,11 +45,11 @@ impl Slow {
         // Up to 1.25 a webhook call is a block of its own, and its request books the same wait on the database.
         let mut calls = VecDeque::<(Time, Time)>::new();
         let mut before = None;
-        for (id, entry) in (0..).zip(&entries.all) {
-            let Some(summary) = entries.trace(entry) else { continue };
+        pass::each((0..).zip(&entries.all), |(id, entry)| {
+            let Some(summary) = entries.trace(entry) else { return };
             let identity = entry.own_time().map(|time| (time, summary.duration, summary.value));
             if identity.is_some() && std::mem::replace(&mut before, identity) == identity {
-                continue;
+                return;
             }
             let mut traced = Traced { entry: id, wait: summary.wait, is_request: summary.is_request };
             let (start, end) = traced.span(entries);
@@ -69,7 +69,7 @@ impl Slow {
                     slow.worst.filter(|worst| worst.summary(entries).duration >= summary.duration).or(Some(traced));
             }
             slow.traces.push(traced);
-        }
+        });
         slow
     }
 

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::{
+    pass,
     record::{Entries, Entry, EntryId},
     rules::{self, Mark},
     time::{MILLISECOND, MINUTE, SECOND, Time},
@@ -103,7 +104,7 @@ impl PhaseName {
 impl Runs {
     pub fn of(entries: &Entries, servers: &[u16]) -> Self {
         let mut runs = Self { all: Vec::new(), by_server: vec![Vec::new(); servers.len()], servers: servers.into() };
-        for (id, entry) in (0..).zip(&entries.all) {
+        pass::each((0..).zip(&entries.all), |(id, entry)| {
             let (server, mark) = (servers[usize::from(entry.source)], milestone(entry));
             let current = runs.by_server[usize::from(server)].last().copied();
             let index = match current.filter(|&index| !runs.all[index].is_over_at(entries, entry, mark)) {
@@ -111,7 +112,7 @@ impl Runs {
                 None => runs.begin(entries, server, current, id),
             };
             runs.all[index].add(entries, id, mark);
-        }
+        });
         for index in 0..runs.all.len() {
             runs.all[index].finish(entries);
         }

@@ -6,6 +6,7 @@
 use indexmap::IndexMap;
 
 use crate::{
+    pass,
     record::{Entries, EntryId},
     rules::{Mark, webhook},
     time::{SECOND, Time},
@@ -39,13 +40,13 @@ pub(super) fn of(entries: &Entries) -> Vec<Webhook> {
     // A storm repeats a few values, so each is looked up once.
     let mut by_value: Vec<Option<(usize, &'static str)>> = vec![None; entries.values.len()];
 
-    for (id, entry) in (0..).zip(&entries.all) {
+    pass::each((0..).zip(&entries.all), |(id, entry)| {
         let mark = entry.mark();
         let Some(kind) = [Mark::FailedOpen, Mark::FailedOpenAgain, Mark::FailedClosed, Mark::Denied]
             .iter()
             .position(|&it| it == mark)
         else {
-            continue;
+            return;
         };
         let (index, cause) = *by_value[entry.value as usize].get_or_insert_with(|| {
             let captured = entries.captured(entry);
@@ -61,7 +62,7 @@ pub(super) fn of(entries: &Entries) -> Vec<Webhook> {
         let hook = &mut webhooks[index];
         let header = entry.own_time().map(|time| (time, entry.source));
         if header.is_some() && std::mem::replace(&mut hook.recent[kind], header) == header {
-            continue;
+            return;
         }
         let (unpaired, since) = &mut hook.unpaired;
         if entry.time - *since > 5 * SECOND {
@@ -81,6 +82,6 @@ pub(super) fn of(entries: &Entries) -> Vec<Webhook> {
                 }
             }
         }
-    }
+    });
     webhooks.into_values().collect()
 }

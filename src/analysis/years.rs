@@ -6,6 +6,7 @@
 use chrono::Datelike;
 
 use crate::{
+    pass,
     record::{Entries, Entry, SourceId},
     time::{self, DAY, Time},
 };
@@ -49,7 +50,7 @@ pub(super) fn place(entries: &mut Entries, now: Time) -> bool {
     let earliest = starts.iter().flatten().min().copied().unwrap_or(0);
     let mut cursors: Vec<_> =
         starts.iter().map(|start| Cursor { time: start.unwrap_or(earliest), ..Cursor::default() }).collect();
-    for entry in entries.all.iter_mut().filter(|entry| entry.source != SourceId::MAX) {
+    pass::each(entries.all.iter_mut().filter(|entry| entry.source != SourceId::MAX), |entry| {
         let source = usize::from(entry.source);
         let cursor = &mut cursors[source];
         if entry.is(Entry::TIMED) {
@@ -64,7 +65,7 @@ pub(super) fn place(entries: &mut Entries, now: Time) -> bool {
             cursor.time = entry.time + cursor.shift;
         }
         entry.time = cursor.time;
-    }
+    });
     known.is_some()
 }
 
@@ -97,27 +98,28 @@ fn stretches(entries: &Entries) -> Vec<Vec<Stretch>> {
             (stretch.year, stretch.is_certain) = (Some(nearest_year(stretch.last, hint.date)), hint.by_server);
         }
     };
-    for (id, entry) in
-        (0..).zip(&entries.all).filter(|(_, entry)| entry.source != SourceId::MAX && entry.is(Entry::TIMED))
-    {
-        let (stretches, time) = (&mut all[usize::from(entry.source)], entry.time);
-        if let Some(step) = stretches.last().map_or(Some(0), |stretch| jump(stretch.last, time)) {
-            stretches.push(Stretch {
-                step,
-                year: None,
-                is_certain: false,
-                first: time,
-                last: time,
-                has_leap_day: false,
-            });
-        }
-        let Some(stretch) = stretches.last_mut() else { continue };
-        stretch.last = time;
-        stretch.has_leap_day |= leap_day.contains(&time);
-        while let Some(hint) = hints[usize::from(entry.source)].next_if(|hint| hint.entry <= id) {
-            take(stretch, hint);
-        }
-    }
+    pass::each(
+        (0..).zip(&entries.all).filter(|(_, entry)| entry.source != SourceId::MAX && entry.is(Entry::TIMED)),
+        |(id, entry)| {
+            let (stretches, time) = (&mut all[usize::from(entry.source)], entry.time);
+            if let Some(step) = stretches.last().map_or(Some(0), |stretch| jump(stretch.last, time)) {
+                stretches.push(Stretch {
+                    step,
+                    year: None,
+                    is_certain: false,
+                    first: time,
+                    last: time,
+                    has_leap_day: false,
+                });
+            }
+            let Some(stretch) = stretches.last_mut() else { return };
+            stretch.last = time;
+            stretch.has_leap_day |= leap_day.contains(&time);
+            while let Some(hint) = hints[usize::from(entry.source)].next_if(|hint| hint.entry <= id) {
+                take(stretch, hint);
+            }
+        },
+    );
     for (stretches, mut hints) in all.iter_mut().zip(hints) {
         if let Some((stretch, hint)) = stretches.last_mut().zip(hints.next()) {
             take(stretch, hint);

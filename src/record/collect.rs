@@ -15,7 +15,7 @@ use super::{
 use crate::{
     Refusal,
     input::notes::{Note, Notes},
-    limits,
+    limits, pass,
     rules::{self, Mark, RuleId, matcher},
     time::{self, Time},
     words,
@@ -236,7 +236,7 @@ impl Collector {
         for stream in &mut self.streams {
             stream.source.mixed = stream.is_mixed();
         }
-        for entry in self.entries.iter_mut().filter(|entry| entry.source != SourceId::MAX) {
+        pass::each(self.entries.iter_mut().filter(|entry| entry.source != SourceId::MAX), |entry| {
             let source = usize::from(entry.source);
             if !kept[source] || entry.is(Entry::DOUBTFUL) && self.streams[source].source.mixed {
                 if entry.is(Entry::LOOSE) || entry.mark() == Mark::Gap {
@@ -246,7 +246,7 @@ impl Collector {
                 }
                 entry.source = SourceId::MAX;
             }
-        }
+        });
         for ((stream, dropped), kept) in self.streams.iter().zip(dropped).zip(kept) {
             if !stream.discarded {
                 self.notes.set_aside(stream.likely_other.filter(|_| !kept).unwrap_or(component::ANOTHER), dropped);

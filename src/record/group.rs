@@ -60,7 +60,7 @@ impl Grouper {
     #[inline]
     pub fn continue_trace(&mut self, source: SourceId, text: &str) -> bool {
         let open = self.slot(source);
-        let goes_on = open.text.len() < STACK_BYTES && trace::after_id(text).is_some() && open.is_continued_by(text);
+        let goes_on = open.text.len() < STACK_BYTES && trace::goes_on(open.message(), text) == Some(true);
         if goes_on {
             open.text.push('\n');
             open.text.push_str(text);
@@ -123,6 +123,7 @@ impl Grouper {
         })
     }
 
+    #[inline(always)]
     fn slot(&mut self, source: SourceId) -> &mut Open {
         if self.open.len() <= usize::from(source) {
             self.open.resize_with(usize::from(source) + 1, Open::default);
@@ -144,13 +145,21 @@ impl Grouper {
 }
 
 impl Open {
+    #[inline(always)]
+    fn message(&self) -> &str {
+        match self.header {
+            Some(header) if !self.text.is_empty() => header.message(&self.text),
+            _ => &self.text,
+        }
+    }
+
     fn is_continued_by(&self, line: &str) -> bool {
         if self.text.is_empty() {
             return false;
         }
-        let message = self.header.map_or(self.text.as_str(), |header| header.message(&self.text));
-        if let Some(rest) = trace::after_id(line.trim_ascii_start()) {
-            return !rest.starts_with('"') && message.starts_with(line[..line.len() - rest.len()].trim_ascii());
+        let message = self.message();
+        if let Some(goes_on) = trace::goes_on(message, line.trim_ascii_start()) {
+            return goes_on;
         }
         // A step's error can run over several lines. The step ends with its time.
         let in_step = trace::after_id(message).is_some()

@@ -8,7 +8,10 @@ use std::fmt::Write;
 use chrono::Datelike;
 
 use super::Severity;
-use crate::time::{self, Time};
+use crate::{
+    time::{self, Time},
+    words::skip,
+};
 
 const LONGEST_FILE: usize = 160;
 
@@ -38,14 +41,14 @@ impl Header {
     }
 
     pub fn message<'a>(&self, text: &'a str) -> &'a str {
-        text[self.bracket + 1..].trim_ascii_start()
+        &text[skip(text.as_bytes(), self.bracket + 1, |byte| byte.is_ascii_whitespace())..]
     }
 }
 
 /// The header that the text starts with.
 pub(crate) fn parse(text: &str) -> Option<Header> {
     let bytes = text.as_bytes();
-    let &[letter, month_tens, month, day_tens, day, b' '] = bytes.first_chunk()? else { return None };
+    let &[letter, month_tens, month, day_tens, day, b' ', ref clock @ ..] = bytes else { return None };
     let severity = match letter {
         b'I' => Severity::Info,
         b'W' => Severity::Warning,
@@ -53,40 +56,32 @@ pub(crate) fn parse(text: &str) -> Option<Header> {
         b'F' => Severity::Fatal,
         _ => return None,
     };
-    let pair = |tens: u8, ones: u8| Some(char::from(tens).to_digit(10)? * 10 + char::from(ones).to_digit(10)?);
-    let day = time::yearless(pair(month_tens, month)?, pair(day_tens, day)?)?;
-    let (clock, length) = time::leading_clock(&bytes[6..])?;
+    let day = time::yearless(time::pair(month_tens, month)?, time::pair(day_tens, day)?)?;
+    let (clock, length) = time::leading_clock(clock)?;
 
     let after_clock = 6 + length;
     let pid_start = skip(bytes, after_clock, |byte| byte == b' ');
-    let pid_end = skip(bytes, pid_start, |byte| byte.is_ascii_digit());
+    let (mut pid_end, mut pid) = (pid_start, 0u32);
+    while let Some(digit @ b'0'..=b'9') = bytes.get(pid_end) {
+        (pid_end, pid) = (pid_end + 1, pid.wrapping_mul(10).wrapping_add(u32::from(digit - b'0')));
+    }
     if pid_start == after_clock || pid_end == pid_start || bytes.get(pid_end) != Some(&b' ') {
         return None;
     }
-    let pid = bytes[pid_start..pid_end]
-        .iter()
-        .fold(0u32, |sum, digit| sum.wrapping_mul(10).wrapping_add(u32::from(digit - b'0')));
 
-    let mut file = pid_end + 1;
-    let mut colon = file;
+    let (mut file, mut colon, near) = (pid_end + 1, pid_end, &bytes[..bytes.len().min(pid_end + LONGEST_FILE + 2)]);
     loop {
-        match *bytes.get(colon)? {
+        colon = skip(near, colon + 1, |byte| byte > b':');
+        match *near.get(colon)? {
             b':' => break,
             b'/' => file = colon + 1,
             b' ' => return None,
-            _ if colon - pid_end > LONGEST_FILE => return None,
             _ => {}
         }
-        colon += 1;
     }
     let bracket = skip(bytes, colon + 1, |byte| byte.is_ascii_digit());
     let header = Header { severity, time: day + clock, pid, padded: pid_end >= 29, file, colon, bracket };
     (bracket > colon + 1 && bytes.get(bracket) == Some(&b']')).then_some(header)
-}
-
-#[inline(always)]
-fn skip(bytes: &[u8], from: usize, over: impl Fn(u8) -> bool) -> usize {
-    from + bytes[from..].iter().take_while(|&&byte| over(byte)).count()
 }
 
 /// Every header in the text, with its offset. Few bytes are `]`, so the search starts there and walks back.

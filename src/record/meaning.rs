@@ -1,15 +1,18 @@
 //! What a record means: its rule, what that captured, and who wrote it.
 
+use std::hash::BuildHasher;
+
 use super::{
     Severity,
     component::{self, Known, Writer},
     message, trace,
     traces::Traces,
-    values::{Captured, Values},
+    values::Values,
 };
 use crate::{
     rules::{self, Mark, RuleId, matcher, unknown},
     time::Time,
+    words,
 };
 
 /// A storm of faults repeats a few messages to the letter. This many are remembered.
@@ -47,6 +50,8 @@ pub(super) struct Meanings {
     pub traces: Traces,
     patterns: unknown::Patterns,
     recent: Vec<Option<Recent>>,
+    /// The last source file, and what its name says.
+    file: (String, Option<Writer>),
 }
 
 #[derive(Clone)]
@@ -61,19 +66,37 @@ impl Meanings {
     /// `hash` is of the message's beginning.
     pub fn of(&mut self, record: &Record, hash: u32) -> Meaning {
         let &Record { severity, file, message, .. } = record;
-        if severity == Severity::Info || message.len() > LONGEST_REMEMBERED || message.starts_with("Trace[") {
+        if severity == Severity::Info || message.len() > LONGEST_REMEMBERED || words::after(message, "Trace[").is_some()
+        {
             return self.work_out(record);
         }
-        self.recent.resize(REMEMBERED, None);
-        let slot = (hash as usize).wrapping_add(message.len()) % REMEMBERED;
-        if let Some(known) =
-            self.recent[slot].as_ref().filter(|it| it.severity == severity && it.file == file && it.message == message)
+        if self.recent.is_empty() {
+            self.recent = vec![None; REMEMBERED];
+        }
+        let ending = &message.as_bytes()[message.len().saturating_sub(32)..];
+        let slot = foldhash::fast::FixedState::with_seed(hash.into()).hash_one(ending) as usize % REMEMBERED;
+        if let Some(known) = &self.recent[slot]
+            && known.severity == severity
+            && words::same(&known.file, file)
+            && words::same(&known.message, message)
         {
             return known.meaning;
         }
         let meaning = self.work_out(record);
         self.recent[slot] = Some(Recent { severity, file: file.into(), message: message.into(), meaning });
         meaning
+    }
+
+    fn by_file(&mut self, file: &str) -> Option<Writer> {
+        if file.is_empty() {
+            return Some(Writer::Shared);
+        }
+        let (last, writer) = &mut self.file;
+        if !words::same(last, file) {
+            file.clone_into(last);
+            *writer = component::by_file(file);
+        }
+        *writer
     }
 
     fn work_out(&mut self, record: &Record) -> Meaning {
@@ -90,13 +113,13 @@ impl Meanings {
             subject: it.captured.subject,
             only_apiserver: it.rule.only_apiserver,
         });
-        let by_file = if record.file.is_empty() { Some(Writer::Shared) } else { component::by_file(record.file) };
+        let by_file = self.by_file(record.file);
         let writer = component::by_content(by_file, known, &message);
         let value = match (found, &trace) {
             (Some(found), Some(trace)) if found.rule.mark == Mark::Trace => {
                 self.traces.add(trace, found.id, &mut self.values)
             }
-            (Some(found), _) if found.rule.advice.is_none() && found.captured == Captured::default() => 0,
+            (Some(found), _) if found.rule.advice.is_none() && found.captured.is_empty() => 0,
             (Some(found), _) => self.values.intern(found.id, found.captured, &message),
             (None, _) if record.severity == Severity::Info => 0,
             (None, _) => self.patterns.intern(record.file, &message, &mut self.values),

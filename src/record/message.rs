@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 /// The error inside the `"Unhandled Error"` wrapping of 1.31 and later, or else the message itself.
 pub(crate) fn unwrapped(message: &str) -> Cow<'_, str> {
-    message.strip_prefix("\"Unhandled Error\" err=").map_or(message.into(), |rest| value(rest).0)
+    crate::words::after(message, "\"Unhandled Error\" err=").map_or(message.into(), |rest| value(rest).0)
 }
 
 /// The pairs of a structured message. A printf-style message has none.

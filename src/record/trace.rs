@@ -6,9 +6,12 @@
 
 use std::sync::LazyLock;
 
-use memchr::{memchr, memchr_iter, memmem::Finder, memrchr};
+use memchr::{arch::all::is_prefix, memchr, memchr_iter, memmem::Finder, memrchr};
 
-use crate::time::{self, MILLISECOND, Time};
+use crate::{
+    time::{self, MILLISECOND, SECOND, Time},
+    words::{after, skip},
+};
 
 static WEBHOOK: LazyLock<Finder> = LazyLock::new(|| Finder::new(" webhook "));
 
@@ -109,7 +112,7 @@ impl Wait {
             }
             _ if name.starts_with("Call ") && name.ends_with(" webhook") => Self::Webhook,
             _ if name.starts_with("Reflector ")
-                || name.split(':').next().is_some_and(|name| name.ends_with(" etcd3")) =>
+                || name[..memchr(b':', name.as_bytes()).unwrap_or(name.len())].ends_with(" etcd3") =>
             {
                 Self::Storage
             }
@@ -120,16 +123,29 @@ impl Wait {
 
 /// The text after `Trace[ID]: `.
 pub(crate) fn after_id(line: &str) -> Option<&str> {
-    let rest = line.strip_prefix("Trace[")?;
-    let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
-    rest[digits..].strip_prefix("]:").filter(|_| digits > 0).map(str::trim_ascii_start)
+    line.get(id_and_text(line.as_bytes())?.1..)
+}
+
+/// Whether a line goes on with this message, if it is a trace's line at all. A name in quotes opens a new block.
+pub(crate) fn goes_on(message: &str, line: &str) -> Option<bool> {
+    let bytes = line.as_bytes();
+    let (id, text) = id_and_text(bytes)?;
+    Some(bytes.get(text) != Some(&b'"') && is_prefix(message.as_bytes(), &bytes[..id]))
+}
+
+/// Where `Trace[ID]:` ends, and where the text after it starts.
+fn id_and_text(line: &[u8]) -> Option<(usize, usize)> {
+    let [b'T', b'r', b'a', b'c', b'e', b'[', b'0'..=b'9', ..] = line else { return None };
+    let end = skip(line, 7, |byte| byte.is_ascii_digit());
+    let [b']', b':', ..] = line[end..] else { return None };
+    Some((end + 2, skip(line, end + 2, |byte| byte.is_ascii_whitespace())))
 }
 
 pub(crate) fn parse(message: &str) -> Option<Trace<'_>> {
     let (first, body) = next_line(after_id(message)?);
     let (name, rest) = quoted(first)?;
     let (rest, total) = last_parentheses(rest)?;
-    let total = total.strip_prefix("total time: ")?;
+    let total = after(total, "total time: ")?;
     let (fields, started) = last_parentheses(rest)?;
     // The first line's total is cut to milliseconds. The last line has all of it.
     let exact = body.strip_suffix("] END").and_then(|end| end.strip_suffix(&end[memrchr(b'[', end.as_bytes())?..]));
@@ -143,8 +159,9 @@ pub(crate) fn parse(message: &str) -> Option<Trace<'_>> {
         body,
     };
     // Up to 1.16 the path is part of the name.
-    if let Some((name, _)) = name.split_once(' ').filter(|(_, path)| path.starts_with('/')) {
-        (trace.fields.url, trace.name) = (&trace.name[name.len() + 1..], name);
+    let space = skip(name.as_bytes(), 0, |byte| byte != b' ');
+    if name.as_bytes().get(space + 1) == Some(&b'/') {
+        (trace.name, trace.fields.url) = (&name[..space], &name[space + 1..]);
     }
     Some(trace)
 }
@@ -219,12 +236,12 @@ impl<'a> Trace<'a> {
 
 /// Splits before the next `Trace[`. An error's text can hold newlines of its own.
 fn next_line(text: &str) -> (&str, &str) {
-    let end = memchr_iter(b'\n', text.as_bytes()).find(|&at| text[at + 1..].starts_with("Trace["));
+    let end = memchr_iter(b'\n', text.as_bytes()).find(|&at| is_prefix(&text.as_bytes()[at + 1..], b"Trace["));
     end.map_or((text, ""), |end| (&text[..end], &text[end + 1..]))
 }
 
 fn quoted(text: &str) -> Option<(&str, &str)> {
-    let text = text.strip_prefix('"')?;
+    let text = after(text, "\"")?;
     let end = memchr(b'"', text.as_bytes())?;
     Some((&text[..end], text[end + 1..].trim_ascii_start()))
 }
@@ -237,103 +254,96 @@ fn last_parentheses(text: &str) -> Option<(&str, &str)> {
 }
 
 fn step(line: &str) -> Option<Step<'_>> {
-    let nested = line.starts_with("[\"");
-    let Some((name, rest)) = line.strip_prefix(if nested { "[" } else { "---" }).and_then(quoted) else {
+    let nested = matches!(line.as_bytes(), [b'[', b'"', ..]);
+    let Some((name, rest)) = after(line, if nested { "[" } else { "---" }).and_then(quoted) else {
         let (since_start, rest) = line.strip_prefix('[')?.split_once("] [")?;
         let (length, name) = rest.split_once("] ")?;
         let clock = Clock::SinceStart(duration(since_start)?);
         return Some(Step { name, fields: "", duration: duration(length)?, nested, closes: 0, clock });
     };
     let (before, clock) = last_parentheses(rest)?;
-    let (fields, length) = before.rsplit_once(' ').unwrap_or(("", before));
-    let closes = rest.len() - rest.trim_end_matches(']').len();
+    let (fields, length) =
+        memrchr(b' ', before.as_bytes()).map_or(("", before), |space| (&before[..space], &before[space + 1..]));
+    let closes = rest.bytes().rev().take_while(|&byte| byte == b']').count();
     Some(Step { name, fields, duration: duration(length)?, nested, closes, clock: Clock::OfDay(clock) })
 }
 
 /// Fields are `key:value` joined by commas, with no quoting, so only a known key starts a new one.
 pub(crate) fn fields(text: &str) -> Fields<'_> {
-    let mut fields = Fields::default();
-    let mut after_comma = Some(0);
-    let mut keys = memchr::memchr2_iter(b',', b':', text.as_bytes()).filter_map(|at| {
-        let start = std::mem::replace(&mut after_comma, (text.as_bytes()[at] == b',').then_some(at + 1));
-        let (start, key) = start.filter(|_| after_comma.is_none()).map(|start| (start, &text[start..at]))?;
-        let known = matches!(
-            key,
-            "url"
-                | "verb"
-                | "resource"
-                | "user-agent"
-                | "client"
-                | "audit-id"
-                | "key"
-                | "webhook"
-                | "configuration"
-                | "accept"
-                | "protocol"
-                | "scope"
-                | "api-group"
-                | "api-version"
-                | "name"
-                | "subresource"
-                | "namespace"
-                | "type"
-                | "group"
-                | "resourceVersion"
-                | "resourceVersionMatch"
-                | "limit"
-                | "continue"
-                | "operation"
-                | "UID"
-                | "method"
-                | "custom-resource-definition"
-                | "desired-api-version"
-        );
-        known.then_some((start, key))
-    });
-    let mut current = keys.next();
-    while let Some((start, key)) = current {
-        current = keys.next();
-        let slot = match key {
-            "url" => &mut fields.url,
-            "verb" => &mut fields.verb,
-            "resource" => &mut fields.resource,
-            "user-agent" => &mut fields.user_agent,
-            "client" => &mut fields.client,
-            "audit-id" => &mut fields.audit_id,
-            "key" => &mut fields.key,
-            "webhook" | "custom-resource-definition" => &mut fields.webhook,
-            "configuration" => &mut fields.configuration,
-            _ => continue,
+    let (bytes, mut fields) = (text.as_bytes(), Fields::default());
+    // From the end, so that the first of two wins: a client chooses its user agent, which may hold anything.
+    let (mut end, mut before) = (text.len(), text.len());
+    loop {
+        let start = memrchr(b',', &bytes[..before]).map_or(0, |comma| comma + 1);
+        let colon = skip(bytes, start, |byte| byte > b':' || byte == b'-');
+        let mut unused = "";
+        let slot = match &bytes[start..colon] {
+            _ if bytes.get(colon) != Some(&b':') => None,
+            b"url" => Some(&mut fields.url),
+            b"verb" => Some(&mut fields.verb),
+            b"resource" => Some(&mut fields.resource),
+            b"user-agent" => Some(&mut fields.user_agent),
+            b"client" => Some(&mut fields.client),
+            b"audit-id" => Some(&mut fields.audit_id),
+            b"key" => Some(&mut fields.key),
+            b"webhook" | b"custom-resource-definition" => Some(&mut fields.webhook),
+            b"configuration" => Some(&mut fields.configuration),
+            b"accept"
+            | b"protocol"
+            | b"scope"
+            | b"api-group"
+            | b"api-version"
+            | b"name"
+            | b"subresource"
+            | b"namespace"
+            | b"type"
+            | b"group"
+            | b"resourceVersion"
+            | b"resourceVersionMatch"
+            | b"limit"
+            | b"continue"
+            | b"operation"
+            | b"UID"
+            | b"method"
+            | b"desired-api-version" => Some(&mut unused),
+            _ => None,
         };
-        // A client chooses its user agent, which must not overwrite the fields before it.
-        if slot.is_empty() {
-            *slot = &text[start + key.len() + 1..current.map_or(text.len(), |(next, _)| next - 1)];
+        before = start.saturating_sub(1);
+        if let Some(slot) = slot {
+            (*slot, end) = (&text[colon + 1..end], before);
+        }
+        if start == 0 {
+            return fields;
         }
     }
-    fields
 }
 
 /// Durations past a year are not the server's, and would overflow later sums.
 fn duration(text: &str) -> Option<Time> {
-    let whole = text.strip_suffix("ms").and_then(|number| number.parse::<u32>().ok());
-    let simple = || {
-        let (number, unit) = text.strip_suffix("ms").map_or((text.strip_suffix('s')?, 1e6), |number| (number, 1e3));
-        number.parse::<f64>().ok().filter(|number| *number >= 0.0).map(|number| (number * unit + 1e-4) as Time)
+    // Nearly all are seconds or milliseconds, and a storm holds millions.
+    let bytes = text.as_bytes();
+    let (mut digits, mut whole) = (0, 0);
+    while let Some(digit @ b'0'..=b'9') = bytes.get(digits).filter(|_| digits < 10) {
+        (digits, whole) = (digits + 1, whole * 10 + Time::from(digit - b'0'));
+    }
+    let (fraction, taken) = time::leading_fraction(&bytes[digits..]);
+    let length = match &bytes[digits + taken..] {
+        b"s" if digits > 0 => whole * SECOND + Time::from(fraction),
+        b"ms" if digits > 0 => whole * MILLISECOND + Time::from(fraction) / MILLISECOND,
+        _ => humantime::parse_duration(text).ok()?.as_micros().try_into().ok()?,
     };
-    let length = whole
-        .map(|it| Time::from(it) * MILLISECOND)
-        .or_else(simple)
-        .or_else(|| humantime::parse_duration(text).ok()?.as_micros().try_into().ok());
-    length.filter(|&length| length < 365 * time::DAY)
+    (length < 365 * time::DAY).then_some(length)
 }
 
 /// `13-Apr-2026 21:11:34.721`, or `started: 2020-10-22 01:00:30…`.
 fn date(started: &str) -> Option<Time> {
-    if let Some(old) = started.strip_prefix("started: ") {
+    if let Some(old) = after(started, "started: ") {
         return time::leading_date(old);
     }
-    let month = time::MONTHS.iter().position(|&month| Some(month) == started.get(3..6))?;
-    time::date(started.get(7..11)?.parse().ok()?, month as u32 + 1, started.get(..2)?.parse().ok()?)
+    let bytes = started.as_bytes().get(..11)?;
+    let number = |at: usize| time::pair(bytes[at], bytes[at + 1]);
+    let month = time::MONTHS.iter().position(|month| is_prefix(&bytes[3..], month.as_bytes()))?;
+    time::date(number(7)? * 100 + number(9)?, month as u32 + 1, number(0)?)
 }
 
 /// The resource that an API path names, such as `pods`.

@@ -22,6 +22,12 @@ pub(crate) struct Captured<'a> {
     pub note: &'a str,
 }
 
+impl Captured<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.subject.is_empty() && self.detail.is_empty() && self.cause.is_empty() && self.note.is_empty()
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Values {
     /// The rule and the parts, joined, to the first message that gave them.

@@ -6,6 +6,7 @@
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use memchr::arch::all::is_prefix;
 
 use super::{Form, Mark, Rule, RuleId, causes, pattern::Pattern, stop};
 use crate::{record::values::Captured, words};
@@ -59,7 +60,7 @@ static MATCHER: LazyLock<Matcher> = LazyLock::new(|| {
 
 /// `alarming` says that the record may report a fault, which is where floating patterns are looked for.
 pub(crate) fn find(message: &str, alarming: bool, headerless: bool) -> Option<Found<'_>> {
-    let message = message.strip_prefix('"').unwrap_or(message);
+    let message = words::after(message, "\"").unwrap_or(message);
     anchored(message, headerless, false)
         .next()
         .or_else(|| alarming.then(|| floating(message, headerless).min_by_key(|found| found.id))?)
@@ -68,7 +69,7 @@ pub(crate) fn find(message: &str, alarming: bool, headerless: bool) -> Option<Fo
 
 /// Failed health checks, and since 1.33 broken watches, are logged as info.
 pub(crate) fn has_faults_as_info(file: &str) -> bool {
-    matches!(file, "healthz.go" | "reflector.go")
+    matches!(file.as_bytes(), b"healthz.go" | b"reflector.go")
 }
 
 /// A fatal record ends the process whatever it says.
@@ -97,11 +98,19 @@ pub(crate) fn knows_headerless(line: &str, among_records: bool) -> bool {
 }
 
 fn anchored(message: &str, headerless: bool, carriers: bool) -> impl Iterator<Item = Found<'_>> {
-    let candidates = message.as_bytes().first().map_or(&[][..], |&byte| &MATCHER.by_first_byte[usize::from(byte)]);
-    candidates
-        .iter()
-        .filter(move |it| it.rule.carrier == carriers && message.starts_with(it.pattern.first))
-        .filter_map(move |candidate| candidate.apply(message, 0, headerless))
+    let bytes = message.as_bytes();
+    let mut candidates = bytes.first().map_or(&[][..], |&byte| &MATCHER.by_first_byte[usize::from(byte)]).iter();
+    std::iter::from_fn(move || {
+        for candidate in candidates.by_ref() {
+            if candidate.rule.carrier == carriers
+                && is_prefix(bytes, candidate.pattern.first.as_bytes())
+                && let found @ Some(_) = candidate.apply(message, 0, headerless)
+            {
+                return found;
+            }
+        }
+        None
+    })
 }
 
 fn floating(message: &str, headerless: bool) -> impl Iterator<Item = Found<'_>> {
@@ -139,7 +148,6 @@ mod tests {
 
     #[test]
     fn each_sample_matches_its_own_rule_and_no_other() {
-        assert!(super::super::ALL.len() < usize::from(RuleId::MAX));
         for (id, rule) in super::super::all().filter(|(_, rule)| rule.mark != Mark::Gap) {
             assert!(!rule.samples.is_empty(), "{:?} has no sample", rule.patterns);
             for &(sample, subject) in rule.samples {

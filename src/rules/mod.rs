@@ -21,8 +21,6 @@ pub(crate) mod template;
 pub(crate) mod unknown;
 pub(crate) mod webhook;
 
-use std::sync::LazyLock;
-
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -46,14 +44,25 @@ const FAMILIES: [(&str, &[Rule]); 9] = [
     ("Harmless noise", noise::RULES),
 ];
 
-static ALL: LazyLock<Vec<&Rule>> = LazyLock::new(|| FAMILIES.iter().flat_map(|family| family.1).collect());
+/// By id. A rule too many for a [`RuleId`] fails to compile.
+static ALL: [Option<&Rule>; RuleId::MAX as usize + 1] = {
+    let (mut all, mut id, mut family, mut index) = ([None; RuleId::MAX as usize + 1], 1, 0, 0);
+    while family < FAMILIES.len() {
+        let rules = FAMILIES[family].1;
+        all[id] = Some(&rules[index]);
+        (family, index) = if index + 1 < rules.len() { (family, index + 1) } else { (family + 1, 0) };
+        id += 1;
+    }
+    all
+};
 
 pub(crate) fn all() -> impl Iterator<Item = (RuleId, &'static Rule)> {
-    (1..=RuleId::MAX).zip(ALL.iter().copied())
+    (1..=RuleId::MAX).map_while(|id| Some((id, by_id(id)?)))
 }
 
+#[inline(always)]
 pub(crate) fn by_id(id: RuleId) -> Option<&'static Rule> {
-    ALL.get(usize::from(id).wrapping_sub(1)).copied()
+    ALL[usize::from(id)]
 }
 
 /// The first rule with this mark.

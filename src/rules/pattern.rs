@@ -39,11 +39,11 @@ impl Pattern {
         let (mut captured, mut error) = (Captured::default(), "");
         let mut keep = |name: &str, text: &'a str| {
             let value = || words::first_line(text).trim_ascii().trim_matches(['"', '\\']);
-            match name {
-                "subject" => captured.subject = value(),
-                "detail" => captured.detail = value(),
-                "note" => captured.note = value(),
-                "error" => error = text,
+            match name.as_bytes() {
+                b"subject" => captured.subject = value(),
+                b"detail" => captured.detail = value(),
+                b"note" => captured.note = value(),
+                b"error" => error = text,
                 _ => {}
             }
         };

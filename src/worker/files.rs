@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use js_sys::Uint8Array;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{File, FileReaderSync, ReadableStreamDefaultReader, ReadableStreamReadResult};
+use web_sys::{File, FileReaderSync, ReadableStreamByobReader, ReadableStreamReadResult};
 
 use crate::{Log, Reader, Refusal, input::SAMPLE_BYTES, view::protocol::FromWorker};
 
@@ -22,9 +22,13 @@ pub(super) async fn read(files: Vec<File>) -> Result<Log, Refusal> {
         let mut slices =
             Slices { file: &file, position: 0, slice: Vec::new(), slice_start: 0, progress: &mut progress };
         // A small file is read whole with its first slice.
-        if size > SLICE_BYTES && slices.fill().is_ok() && Reader::is_plain_text(&slices.slice[..SAMPLE_BYTES]) {
+        if size > SLICE_BYTES
+            && slices.fill().is_ok()
+            && Reader::is_plain_text(&slices.slice[..SAMPLE_BYTES])
+            && let Ok(stream) = ReadableStreamByobReader::new(&file.stream())
+        {
             reader.begin(&name, size)?;
-            let outcome = stream(&file, &mut reader, &mut progress).await;
+            let outcome = push_all(&stream, &mut reader, &mut progress).await;
             reader.end(&name, outcome)?;
         } else {
             reader.read_seekable(&name, size, slices)?;
@@ -33,14 +37,20 @@ pub(super) async fn read(files: Vec<File>) -> Result<Log, Refusal> {
     reader.finish()
 }
 
-async fn stream(file: &File, reader: &mut Reader, progress: &mut Progress) -> Result<(), Refusal> {
-    let stream: ReadableStreamDefaultReader = file.stream().get_reader().unchecked_into();
-    let (mut buffer, mut next) = (vec![0; COPY_BYTES as usize], stream.read());
+/// Every chunk arrives in the same buffer. Memory that is touched for the first time costs more than reading does.
+async fn push_all(
+    stream: &ReadableStreamByobReader,
+    reader: &mut Reader,
+    progress: &mut Progress,
+) -> Result<(), Refusal> {
+    let (mut buffer, mut chunk) = (vec![0; COPY_BYTES as usize], Uint8Array::new_with_length(SLICE_BYTES as u32));
     loop {
-        let read: ReadableStreamReadResult = JsFuture::from(next).await.map_err(unreadable)?.unchecked_into();
-        let Ok(chunk) = read.get_value().dyn_into::<Uint8Array>() else { return Ok(()) };
-        // The browser fetches the next chunk while this one is parsed.
-        next = stream.read();
+        let read = stream.read_with_array_buffer_view(&Uint8Array::new(&chunk.buffer()));
+        let read: ReadableStreamReadResult = JsFuture::from(read).await.map_err(unreadable)?.unchecked_into();
+        if read.get_done() == Some(true) {
+            return Ok(());
+        }
+        chunk = read.get_value().unchecked_into();
         for start in (0..chunk.length()).step_by(buffer.len()) {
             let part = chunk.subarray(start, start + COPY_BYTES);
             let buffer = &mut buffer[..part.length() as usize];

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 
 use super::{Finding, Log, Step};
 use crate::{
+    pass,
     record::{EntryId, values::Captured},
     rules::{
         Advice, Level, Mark,
@@ -38,13 +39,13 @@ impl<'a> Episode<'a> {
     pub fn split(log: &'a Log, advice: &'static Advice, entries: &'a [EntryId]) -> Vec<Self> {
         let time = |at: usize| log.time(entries[at]);
         let (mut cuts, mut start) = (Vec::new(), 0);
-        for at in 1..entries.len() {
+        pass::each(1..entries.len(), |at| {
             let (silence, so_far) = (time(at) - time(at - 1), time(at - 1) - time(start));
             if silence > advice.pause && silence / 3 > so_far {
                 cuts.push((at, silence));
                 start = at;
             }
-        }
+        });
         // What keeps coming back at a steady pace is one thing that retries slowly. Each outage is its own, though.
         if cuts.len() >= 3 && advice.id != storage::UNREACHABLE.id {
             let mut silences: Vec<_> = cuts.iter().map(|cut| cut.1).collect();
@@ -89,10 +90,10 @@ impl<'a> Episode<'a> {
     fn read_captures(&mut self) {
         let mut values = IndexMap::<u32, (Captured, Option<&'static Cause>), foldhash::fast::RandomState>::default();
         let (mut last_value, mut known) = (None, None::<(Captured, &'static Cause)>);
-        for &id in self.entries {
+        pass::each(self.entries.iter(), |&id| {
             let entry = self.log.entries.get(id);
             if entry.mark() == Mark::Trace || last_value.replace(entry.value) == Some(entry.value) {
-                continue;
+                return;
             }
             let (captured, cause) = *values.entry(entry.value).or_insert_with(|| {
                 let captured = self.log.entries.captured(entry);
@@ -112,7 +113,7 @@ impl<'a> Episode<'a> {
             if let Some(cause) = cause.filter(|cause| known.is_none() || !matches!(cause.name, "canceled" | "other")) {
                 known = Some((captured, cause));
             }
-        }
+        });
 
         let first = |part: fn(&Captured<'a>) -> &'a str| {
             known

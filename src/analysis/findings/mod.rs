@@ -13,6 +13,7 @@ use indexmap::IndexMap;
 use self::episode::Episode;
 use super::{Log, runs::Run};
 use crate::{
+    pass,
     record::EntryId,
     rules::{self, Advice, Level, Mark, Until, aggregated, requests, stop},
     sort::SortByNumber,
@@ -136,12 +137,12 @@ type Groups<'a> = IndexMap<(*const Advice, &'a str), (&'static Advice, Vec<Entry
 fn group(log: &Log) -> Groups<'_> {
     let mut groups = Groups::default();
     let mut by_value = vec![[None; 2]; log.entries.values.len()];
-    for (id, entry) in (0..).zip(&log.entries.all) {
-        let Some(rule) = entry.rule() else { continue };
+    pass::each((0..).zip(&log.entries.all), |(id, entry)| {
+        let Some(rule) = entry.rule() else { return };
         let is_call = matches!(rule.mark, Mark::FailedOpen | Mark::FailedOpenAgain | Mark::FailedClosed | Mark::Denied);
-        let Some(advice) = rule.advice.filter(|_| !is_call) else { continue };
+        let Some(advice) = rule.advice.filter(|_| !is_call) else { return };
         if std::ptr::eq(advice, &stop::STALE_LEASE) && lifecycle::is_explained(log, id) {
-            continue;
+            return;
         }
         let harmless = advice
             .harmless
@@ -155,7 +156,7 @@ fn group(log: &Log) -> Groups<'_> {
             index
         });
         groups[index].1.push(id);
-    }
+    });
     groups
 }
 

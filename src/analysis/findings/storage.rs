@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use super::{Episode, Finding, Log, Step};
 use crate::{
     analysis::requests::Traced,
+    pass,
     record::EntryId,
     rules::{Level, storage},
     sort::SortByNumber,
@@ -57,13 +58,13 @@ pub(super) fn add(log: &Log, unreachable: Vec<EntryId>, late: Vec<EntryId>, find
 
     let mut held_up = IndexMap::<usize, Vec<Traced>>::new();
     let mut waits: Vec<EntryId> = late.into_iter().filter(|&id| faults.at(log, id).is_none()).collect();
-    for traced in log.slow.traces.iter().filter(|traced| traced.wait.on_storage()) {
+    pass::each(log.slow.traces.iter().filter(|traced| traced.wait.on_storage()), |traced| {
         let (start, end) = traced.span(&log.entries);
         match during(&faults.outages, start, end) {
             Some(outage) => held_up.entry(outage).or_default().extend(traced.is_request.then_some(*traced)),
             None => waits.push(traced.entry),
         }
-    }
+    });
     for (outage, requests) in held_up.iter().filter(|(_, requests)| !requests.is_empty()) {
         findings[*outage].impact +=
             &format!(" It held up {}.", victims(log, requests.iter().map(|traced| traced.entry)));
@@ -83,7 +84,7 @@ pub(super) fn add(log: &Log, unreachable: Vec<EntryId>, late: Vec<EntryId>, find
 fn stalls(log: &Log, entries: &[EntryId]) -> Vec<Stall> {
     // Entries come in the order of their ends, so each can only swallow the stalls before it.
     let mut stalls: Vec<Stall> = Vec::new();
-    for &id in entries {
+    pass::each(entries.iter(), |&id| {
         let entry = log.entries.get(id);
         let (length, is_request) =
             log.entries.trace(entry).map_or((0, false), |trace| (trace.duration, trace.is_request));
@@ -105,7 +106,7 @@ fn stalls(log: &Log, entries: &[EntryId]) -> Vec<Stall> {
             };
         }
         stalls.push(stall);
-    }
+    });
     stalls
 }
 
@@ -166,9 +167,8 @@ fn stalled(log: &Log, mut episode: Episode) -> Finding {
 /// `7 requests from kubelet and kube-vip, for leases and pods`
 fn victims(log: &Log, requests: impl Iterator<Item = EntryId>) -> String {
     let mut by_value = IndexMap::<u32, usize, foldhash::fast::RandomState>::default();
-    requests
-        .filter_map(|id| log.entries.trace(log.entries.get(id)))
-        .for_each(|trace| *by_value.entry(trace.value).or_default() += 1);
+    let traces = requests.filter_map(|id| log.entries.trace(log.entries.get(id)));
+    pass::each(traces, |trace| *by_value.entry(trace.value).or_default() += 1);
     let most = |word: &str, part: for<'a> fn(crate::record::values::Captured<'a>) -> &'a str| {
         let mut counts = IndexMap::<&str, usize>::new();
         by_value

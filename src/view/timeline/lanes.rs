@@ -13,6 +13,7 @@ use crate::{
         groups::Origin,
         runs::{Boot, Ending, PhaseName, Run},
     },
+    pass,
     record::{Entry, EntryId},
     rules::{self, Level},
     share::link::{Selection, Topic},
@@ -152,9 +153,9 @@ impl Lanes {
         for (times, count) in lanes.density.iter_mut().zip(log.severity) {
             times.reserve(count);
         }
-        for entry in log.entries.all.iter().filter(|entry| entry.is(Entry::TIMED)) {
+        pass::each(log.entries.all.iter().filter(|entry| entry.is(Entry::TIMED)), |entry| {
             lanes.density[(entry.severity() as usize).min(2)].push(entry.time);
-        }
+        });
         lanes.density.iter_mut().for_each(|times| times.sort());
 
         lanes.phases(log);
