@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// A storm of faults repeats a few messages to the letter. This many are remembered.
-const REMEMBERED: usize = 1024;
+const REMEMBERED: usize = 4096;
 const LONGEST_REMEMBERED: usize = 2048;
 
 /// A record of any format.
