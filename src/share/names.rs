@@ -16,7 +16,7 @@ pub(super) enum Kind {
 }
 
 /// Each pattern has one group, which is the name. `Q` is a quote at any depth of escaping.
-const CONTEXTS: [(Kind, &str); 18] = [
+const CONTEXTS: [(Kind, &str); 24] = [
     (Kind::Token, r"://([^/@ Q]+)@"),
     (Kind::Token, r"(eyJ[\w-]{5,}\.[\w-]{5,}(?:\.[\w-]*)?)"),
     (Kind::Token, r"(?:[Bb]earer |Authorization: Basic )([\w.~+/:=-]*[0-9A-Z._-][\w.~+/:=-]{5,})"),
@@ -28,21 +28,28 @@ const CONTEXTS: [(Kind, &str); 18] = [
         Kind::Token,
         r"\b([a-z0-9]{6}\.[a-z0-9]{16}|(?:gh[pousr]_|glpat-|xox[abp]-|sha256~|k8s-aws-v1\.)[\w-]{12,}|A[KS]IA[A-Z0-9]{16})\b",
     ),
+    (Kind::Token, r"(?i:password|passwd)(?:=|Q: ?)Q([^Q\n]+)"),
+    (Kind::Token, r"(?i:password|passwd)=([^ &,;Q\n]+)"),
     (Kind::Email, r"([A-Za-z0-9][\w.+-]*(?:@|%40)[A-Za-z][A-Za-z0-9-]*(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,})\b"),
     (
         Kind::Node,
-        r"(?:/(?:nodes|minions|csinodes|ciliumnodes)/|kube-node-lease/(?:leases/)?|system:node:|nodeName(?:=|%3D))([A-Za-z0-9][\w.-]*)",
+        r"(?:/(?:nodes|minions|csinodes|ciliumnodes)/|kube-node-lease/(?:leases/)?|system:node:|(?:nodeName|/hostname|%2Fhostname)(?:=|%3D)|\b[Nn]ode ')([A-Za-z0-9][\w.-]*)",
     ),
     (Kind::Node, r"\b(?:[Nn]odes?|[Nn]odeName|[Hh]ostname)(?: |=|Q?: ?)Q([A-Za-z0-9][\w.-]*)"),
     (
         Kind::Node,
         r"(?:pods?/|kube-system/|pods? Q)(?:kube-apiserver|kube-controller-manager|kube-scheduler|etcd)-([a-z0-9][a-z0-9.-]*)",
     ),
+    (Kind::Node, r"/(?:nodes|csinodes)\?[^ Q]*metadata\.name(?:=|%3D)([A-Za-z0-9][\w.-]*)"),
+    // The names that the kubelet and people give to a pod's log file.
+    (Kind::Node, r"kube-apiserver-([a-z0-9][a-z0-9.-]*?)(?:_|\.(?:log|txt|json|gz|tgz|tar|zip)\b)"),
+    (Kind::Host, r"\blookup ([A-Za-z0-9][\w.-]*)"),
+    (Kind::Host, r"\b(\d{1,3}-\d{1,3}-\d{1,3}-\d{1,3})\.[a-z]"),
     (Kind::Host, r"\b((?:ip|ec2)-\d{1,3}-\d{1,3}-\d{1,3}-\d{1,3}(?:\.[a-z][\w.-]*)?)"),
     (Kind::Host, r"(?:https?|wss?|tcp|grpc|endpoints://\w+)://?(?:[^/@ Q]+@)?([A-Za-z0-9][\w.-]*)"),
     (
         Kind::Host,
-        r"(?:\blookup |\bdial tcp |Running on machine: |(?:Addr|ServerName|\b[Hh]ost)(?:=|Q?: ?)Q|-(?:hostname|host)=Q?|connect to \{|etcd-endpoints://\w+/)([A-Za-z][\w.-]*)",
+        r"(?:\bdial tcp |Running on machine: |(?:Addr|ServerName|\b[Hh]ost)(?:=|Q?: ?)Q|-(?:hostname|host)=Q?|connect to \{|etcd-endpoints://\w+/)([A-Za-z][\w.-]*)",
     ),
     (Kind::Host, r"(?:is valid for |wanted to match |validServingFor=\[)((?:[\w*.:-]+, ?)*(?:not )?[\w*.:-]+)"),
     (
@@ -57,7 +64,7 @@ const CONTEXTS: [(Kind, &str); 18] = [
 
 /// Runs of the characters of an address. The standard library then decides whether one is.
 const ADDRESSES: [(Kind, &str); 2] = [
-    (Kind::Address, r"(\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3})"),
+    (Kind::Address, r"(?:%[0-9A-Fa-f]{2})?(\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3})"),
     (Kind::Address, r"((?:[0-9A-Fa-f]{0,4}(?::|%3A)){2,9}(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9A-Fa-f]{0,4}))"),
 ];
 
@@ -107,7 +114,11 @@ pub(super) fn find<'a>(text: &'a str) -> impl Iterator<Item = (usize, &'a str, K
 /// port after it. `v1.2.3.4` is a version.
 fn address<'a>(before: &str, run: &'a str) -> &'a str {
     if !run.contains([':', '%']) {
-        return if before.ends_with(|char: char| char == 'v' || char.is_ascii_digit()) { "" } else { run };
+        return match before.as_bytes() {
+            [.., b'%', _, _] | [.., b'a'..=b'z', b'v'] => run,
+            [.., b'v' | b'0'..=b'9'] => "",
+            _ => run,
+        };
     }
     let has_key =
         before.ends_with(|char: char| char.is_ascii_alphanumeric()) || run.starts_with(':') && !run.starts_with("::");

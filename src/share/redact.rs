@@ -19,6 +19,9 @@ use crate::{Log, rules, sort::SortByNumber};
 pub(crate) const NOT_COVERED: &str = "Names of API groups, webhooks, Services, namespaces and other objects stay, as do file paths, \
     user agents and the text of errors. A name is found only where the log shows what it is. Read the result before you publish it.";
 
+/// They are the same in every cluster.
+const KUBEADMS_USERS: [&str; 4] = ["kubernetes", "kubernetes-admin", "kube-apiserver", "kube-apiserver-kubelet-client"];
+
 pub(crate) struct Redactor {
     aliases: RefCell<Aliases>,
     /// Names that stay, in lower case.
@@ -142,13 +145,13 @@ impl Redactor {
             (Some(address), _) => (address.to_string(), Kind::Address),
             (None, Kind::Address) => return None,
             (None, Kind::Host)
-                if is_service(name) || ["localhost", "kubernetes", "kubernetes.default", "Addr"].contains(&name) =>
+                if is_service(name)
+                    || name.ends_with(".sock")
+                    || ["localhost", "kubernetes", "kubernetes.default", "Addr"].contains(&name) =>
             {
                 return None;
             }
-            (None, Kind::User)
-                if name.starts_with("system:") || name.starts_with("kubernetes") || name.starts_with("kube-") =>
-            {
+            (None, Kind::User) if name.starts_with("system:") || KUBEADMS_USERS.contains(&name) => {
                 return None;
             }
             (None, Kind::Token) if name.starts_with(['<', '[']) || ["true", "false", "null"].contains(&name) => {

@@ -73,12 +73,37 @@ fn nothing_that_identifies_the_cluster_is_left() {
 }
 
 #[test]
+fn names_are_found_in_queries_escapes_quotes_and_file_names() {
+    for (text, secret) in [
+        ("/api/v1/nodes?fieldSelector=metadata.name%3Dacme-07&watch=true", "acme"),
+        ("/api/v1/pods?labelSelector=kubernetes.io%2Fhostname%3Dacme-09", "acme"),
+        ("no relationship found between node 'acme-08' and this object", "acme"),
+        ("lookup 1234567-worker.acme.com on 10.0.0.2:53", "acme"),
+        ("lookup of 10-244-3-7.default.pod", "244"),
+        ("open /var/log/pods/kube-system_kube-apiserver-acme.corp_0a1b/0.log", "acme"),
+        (r#"User "kube-alice" cannot list"#, "alice"),
+        ("ip%3D%2210.77.1.4%22 or dev10.77.1.5", "77.1"),
+        (r#"password="correct horse battery""#, "battery"),
+        ("password=zzz", "zzz"),
+    ] {
+        let out = klogline(&["--redact"], &log(&[(0, "E dispatcher", text)])).out;
+        assert!(out.contains("dispatcher.go") && !out.contains(secret), "{out}");
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("kube-apiserver-cp7.acme.com.log");
+    std::fs::write(&path, recording("1.29.4-restart")).unwrap();
+    let out = klogline(&["--json", "--redact", path.to_str().unwrap()], "").out;
+    assert!(out.contains(".redacted.log") && !out.contains("acme"));
+}
+
+#[test]
 fn the_story_survives() {
     let named_like_a_word =
         log(&[(0, "E status", r#"nodes "caches" not found"#)]).replace("0413", "1225") + &recording("1.29.4-bootstrap");
+    let kine = r#"grpc: addrConn.createTransport failed to connect to {Addr: "/run/kine.sock", ServerName: "kine.sock"}. Err: connection refused"#;
     let logs =
         ["1.25.3-etcd-json", "1.29.4-restart", "1.31.4-webhooks", "1.20.3-nostart", "1.29.4-aggregated"].map(recording);
-    for text in logs.into_iter().chain([telling_log(), named_like_a_word]) {
+    for text in logs.into_iter().chain([telling_log(), named_like_a_word, log(&[(0, "W logging", kine)])]) {
         let redacted = klogline(&["--redact"], &text).out;
         assert!(!redacted.contains("10.0.0.10"));
         assert_eq!(story(&report(redacted)), story(&report(text)));
