@@ -30,12 +30,9 @@ impl Log {
             let year = if self.assumed_from.is_some() { format!("{year} (year assumed)") } else { year.to_string() };
             let day =
                 if first / time::DAY == last / time::DAY { String::new() } else { format!("{}, ", time::day(last)) };
-            format!(
-                "{} {year}, {} to {day}{} (log clock)",
-                time::day(first),
-                time::clock(first, 0),
-                time::clock(last, 0)
-            )
+            let (from, to) = (time::clock(first, 0), day + &time::clock(last, 0));
+            let to = if from == to { String::new() } else { format!(" to {to}") };
+            format!("{} {year}, {from}{to} (log clock)", time::day(first))
         });
         let parts = [Some(words::list(versions, 2)), span, Some(words::count(self.records(), "record"))];
         words::printable(&parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · "))
