@@ -4,13 +4,16 @@ use serde::Serialize;
 
 use crate::{
     pass,
-    record::{Entries, Entry, EntryId},
+    record::{Entries, Entry, EntryId, LastWords},
     rules::{self, Mark},
     time::{MILLISECOND, MINUTE, SECOND, Time},
 };
 
 /// The last post-start hook gives up well within this. Later evidence of readiness is a peer coming or going.
 const READY_WITHIN: Time = 2 * MINUTE;
+
+/// A process that is shutting down is gone well within this much silence.
+const GONE_WITHIN: Time = 5 * MINUTE;
 
 pub(crate) struct Runs {
     /// By time.
@@ -46,7 +49,7 @@ pub(crate) struct Run {
     pub has_gap_in_bootstrap: bool,
     pub logs_groups: bool,
     pub logs_traces: bool,
-    address: String,
+    pub address: String,
     has_advertised: bool,
     /// The time of its first record that is not about its flags.
     busy_since: Option<Time>,
@@ -189,7 +192,20 @@ impl Run {
     }
 
     pub fn failure<'a>(&self, entries: &'a Entries) -> Option<&'a str> {
-        self.exit.map(|exit| entries.captured(entries.get(exit)).cause)
+        // The wait for etcd comes before the server listens. A later deadline is another's.
+        let cause = entries.captured(entries.get(self.exit?)).cause;
+        Some(if cause == "etcd_unreachable" && self.serving.is_some() { "other" } else { cause })
+    }
+
+    /// What others wrote about the end of its process, next to or after its last record.
+    pub fn last_words<'a>(&self, entries: &'a Entries, next: Option<&Run>) -> Option<&'a LastWords> {
+        const NEAR: u32 = 200;
+        let (first, last) = (entries.get(self.first), entries.get(self.end.unwrap_or(self.last)));
+        let from = last.line.saturating_sub(NEAR).max(if first.source == last.source { first.line } else { 0 });
+        let next = next.map(|next| entries.get(next.first)).filter(|next| next.source == last.source);
+        let all = &entries.sources[usize::from(last.source)].last_words;
+        let found = all.get(all.partition_point(|words| words.line < from))?;
+        next.is_none_or(|next| found.line <= next.line).then_some(found)
     }
 
     pub fn phase(&self, name: PhaseName) -> Option<&Phase> {
@@ -222,10 +238,17 @@ impl Run {
             // A second goroutine can panic too, and both lines can tell of one error.
             Mark::Exit if !entry.is(Entry::TIMED) => {
                 let is_bad_flag = entries.captured(entry).cause == "bad_flag";
-                self.exit.is_some()
+                let is_told_again = |exit: &Entry| {
+                    exit.rule != entry.rule && entries.captured(exit).detail == entries.captured(entry).detail
+                };
+                self.exit.is_some_and(|exit| !is_told_again(entries.get(exit)))
                     || is_bad_flag && (is_under_way() || self.start.is_none() && self.busy_since.is_some())
             }
             Mark::Exit => self.exit.is_some_and(|exit| entry.time - entries.get(exit).time > SECOND),
+            // Where components share a stream, the others write before the apiserver has started again.
+            _ if has_ended && (self.has_gap || !entries.sources[usize::from(entry.source)].mixed) => {
+                entry.own_time().zip(self.end).is_some_and(|(time, end)| time - entries.get(end).time > GONE_WITHIN)
+            }
             _ => false,
         }
     }

@@ -34,6 +34,14 @@ pub(super) fn of(log: &Log) -> String {
     if !problems.is_empty() {
         return format!("{}.", capitalise(&clauses(log, &problems, "problem")));
     }
+    let last_runs = log.runs.all.iter().filter(|run| run.next.is_none() && run.exit.is_none());
+    if let Some(last) = last_runs.filter_map(|run| run.last_words(&log.entries, None)).find(|it| !it.is_orderly) {
+        let text = words::printable(last.text.trim_end_matches('.'));
+        return format!(
+            "The server logged no problem of its own, but its process then died, says line {}: {text}.",
+            last.line
+        );
+    }
     let told = clauses(log, &notices, "notice");
     let unknown: usize = log.unknown.iter().filter(|it| it.severity >= Severity::Error).map(|it| it.count).sum();
     let unknown = if unknown == 0 {

@@ -15,7 +15,7 @@ use crate::{
     Refusal, limits,
     record::{
         SourceId,
-        component::{ANOTHER, Component},
+        component::{self, ANOTHER, Component},
         group,
         header::{self, Header},
         json, message, trace,
@@ -115,7 +115,8 @@ impl Peeler {
         let rows = if text.starts_with("{\"") {
             self.json_rows(text, line, sink)?
         } else {
-            logfmt_row(text, line, sink).map(|row| vec![row])
+            let process = self.recent.as_ref().map(|recent| recent.1).filter(|_| origin.component == Component::Mixed);
+            logfmt_row(text, line, process, sink).map(|row| vec![row])
         };
         if let Some(rows) = rows {
             return rows.into_iter().try_for_each(|mut row| {
@@ -189,6 +190,11 @@ impl Peeler {
 
     fn deliver(&mut self, text: &str, line: u32, origin: &Origin, sink: &mut Sink) -> Result<(), Refusal> {
         let text = text.trim_ascii_end();
+        if let (Component::Other(_), Some((_, source))) = (origin.component, &self.recent)
+            && let Some(is_orderly) = component::service_ended(text)
+        {
+            sink.grouper.collector.source_mut(*source).add_last_words(line, text, is_orderly);
+        }
         // Whoever cuts lines out does not give the `...` their prefix.
         let recent = self
             .recent
@@ -258,7 +264,9 @@ impl Origin<'_> {
 }
 
 /// `time="…" level=info msg="LINE" component=NAME`, as k0s writes it.
-fn logfmt_row(text: &str, line: u32, sink: &mut Sink) -> Option<Row> {
+///
+/// `process` is the source of the line's process, if that also runs the apiserver.
+fn logfmt_row(text: &str, line: u32, process: Option<SourceId>, sink: &mut Sink) -> Option<Row> {
     let is_key =
         |key: &str| !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
     let (mut fields, mut rest) = (Vec::new(), text);
@@ -277,13 +285,18 @@ fn logfmt_row(text: &str, line: u32, sink: &mut Sink) -> Option<Row> {
         .or(fields.iter().position(|(key, _)| matches!(*key, "msg" | "message" | "log")))
         .filter(|_| rest.is_empty())?;
     let mut row = row::of_fields(&fields, message, line);
-    // k3s and containerd write lines of their own in this form. Only a trace's line or an indent is the server's.
-    let goes_on = row.text.starts_with(['\t', ' ', '}', '[', ',', '{']) || trace::after_id(&row.text).is_some();
+    // k3s and containerd write lines of their own in this form. Only a trace's line, an indent or its exit is the server's.
+    let goes_on = row.text.starts_with(['\t', ' ', '}', '[', ',', '{'])
+        || trace::after_id(&row.text).is_some()
+        || row.text.starts_with("apiserver exited: ");
     if with_header.is_none()
         && !goes_on
         && row.origin.component != Component::Apiserver
         && fields.iter().any(|(key, _)| *key == "level")
     {
+        if let Some(source) = process.filter(|_| fields.contains(&("level", "fatal"))) {
+            sink.grouper.collector.source_mut(source).add_last_words(line, &row.text, false);
+        }
         row.text.clear();
         sink.notes().count(Note::OtherText, 1);
     } else {

@@ -17,6 +17,7 @@ use crate::{
     input::notes::{Note, Notes},
     limits, pass,
     rules::{self, Mark, RuleId, matcher},
+    sort::SortByNumber,
     time::{self, Time},
     words,
 };
@@ -74,6 +75,10 @@ impl Collector {
         if *known == Component::Unnamed || component == Component::Mixed {
             *known = component;
         }
+    }
+
+    pub fn source_mut(&mut self, source: SourceId) -> &mut Source {
+        &mut self.streams[usize::from(source)].source
     }
 
     pub fn next_source(&self) -> SourceId {
@@ -162,13 +167,11 @@ impl Collector {
     /// The part of a line without a header that the server wrote, if any.
     pub fn server_text<'a>(&self, line: &'a str, among_records: bool) -> Option<&'a str> {
         let code = line.split('`').skip(1).step_by(2).filter(|_| line.contains('`'));
-        code.chain([line]).chain(line.split_once(": ").map(|(_, quoted)| quoted)).find_map(|text| {
-            match header::cut(text) {
-                Some(cut) => Some(cut.text),
-                None => (trace::after_id(text).is_some()
-                    || matcher::knows_headerless(&message::unwrapped(text), among_records))
-                .then_some(text),
-            }
+        code.chain([line]).chain(matcher::after_lead(line)).find_map(|text| match header::cut(text) {
+            Some(cut) => Some(cut.text),
+            None => (trace::after_id(text).is_some()
+                || matcher::knows_headerless(&message::unwrapped(text), among_records))
+            .then_some(text),
         })
     }
 
@@ -235,6 +238,7 @@ impl Collector {
         let mut dropped = vec![0; kept.len()];
         for stream in &mut self.streams {
             stream.source.mixed = stream.is_mixed();
+            stream.source.last_words.sort_by_number(|words| words.line);
         }
         pass::each(self.entries.iter_mut().filter(|entry| entry.source != SourceId::MAX), |entry| {
             let source = usize::from(entry.source);
@@ -284,16 +288,16 @@ impl Stream {
             Some(Mark::Version) if self.is_mixed() && self.version_pid == Some(record.pid) => writer = Writer::Doubtful,
             Some(Mark::Version) => self.version_pid = Some(record.pid),
             // `Error:` names no source file. It is the last word of whoever spoke before it.
-            Some(Mark::Exit) if !record.counted && self.last_was_not_its_own => writer = Writer::Doubtful,
+            Some(Mark::Exit) if !record.counted && writer != Writer::Apiserver && self.last_was_not_its_own => {
+                writer = Writer::Doubtful
+            }
             _ => {}
         }
         if self.component == Component::Apiserver {
             writer = Writer::Apiserver;
         }
         if record.severity == Severity::Fatal && !matches!(writer, Writer::Apiserver | Writer::Shared) {
-            self.source
-                .foreign_fatal
-                .get_or_insert_with(|| (record.line, words::shorten(words::first_line(record.message), 200).into()));
+            self.source.add_last_words(record.line, record.message, false);
         }
         self.last_was_not_its_own = !matches!(writer, Writer::Apiserver | Writer::Shared);
         match writer {

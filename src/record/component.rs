@@ -173,6 +173,9 @@ pub(crate) fn by_file(file: &str) -> Option<Writer> {
 
 /// Combines the file's name with what the message was recognised as.
 pub(crate) fn by_content(file: Option<Writer>, known: Option<Known>, message: &str) -> Writer {
+    if file.is_none() && is_kubelets_call(message) {
+        return Writer::Other(KUBELET);
+    }
     let Some(Known { mark, subject, only_apiserver }) = known else {
         return match file {
             Some(writer) => writer,
@@ -183,6 +186,7 @@ pub(crate) fn by_content(file: Option<Writer>, known: Option<Known>, message: &s
     match (mark, file) {
         (Mark::Serving | Mark::Shutdown, _) if subject.ends_with(":10257") => Writer::Other(CONTROLLER_MANAGER),
         (Mark::Serving | Mark::Shutdown, _) if subject.ends_with(":10259") => Writer::Other(SCHEDULER),
+        (Mark::Panic, _) if is_another_programs_stack(message) => Writer::Other(ANOTHER),
         (_, Some(writer @ (Writer::Apiserver | Writer::Other(_)))) => writer,
         // Controllers quote the errors that the apiserver answered them with.
         (Mark::Echo, None) | (_, Some(Writer::Doubtful)) => Writer::Doubtful,
@@ -199,6 +203,29 @@ pub(crate) struct Known<'a> {
     pub mark: Mark,
     pub subject: &'a str,
     pub only_apiserver: bool,
+}
+
+/// From 1.31 the kubelet's calls to the runtime are logged from `log.go`, with gRPC errors like etcd's.
+fn is_kubelets_call(message: &str) -> bool {
+    let name = crate::words::head(message, 80);
+    name.contains(" from runtime service failed") || name.contains(" from image service failed")
+}
+
+/// An operator's stack, or one that reaches `main` without passing through Kubernetes.
+fn is_another_programs_stack(stack: &str) -> bool {
+    stack.contains("sigs.k8s.io/controller-runtime")
+        || stack.contains("\nmain.main()") && !stack.contains("k8s.io/") && !stack.contains("/k3s")
+}
+
+/// If a line of systemd's says that a service with an apiserver in it has ended: whether it was asked to.
+pub(crate) fn service_ended(line: &str) -> Option<bool> {
+    let (unit, news) = line.split_once(".service: ")?;
+    let has_apiserver =
+        ["apiserver", "k3s", "kubelite", "k0scontroller", "microshift"].iter().any(|it| unit.ends_with(it));
+    let is_orderly = matches!(news, "Deactivated successfully." | "Succeeded.");
+    let has_died =
+        news.starts_with("Main process exited") && !news.ends_with("/SUCCESS") || news.contains("OOM killer");
+    (has_apiserver && (is_orderly || has_died)).then_some(is_orderly)
 }
 
 fn is_apiserver_cache(name: &str) -> bool {

@@ -165,7 +165,7 @@ impl Open {
         let in_step = trace::after_id(message).is_some()
             && !self.text.ends_with([')', ']', ':', 'D'])
             && self.text.contains("---\"");
-        const STARTS: [&str; 12] = [
+        const STARTS: [&str; 13] = [
             " ",
             "\t",
             "}",
@@ -176,6 +176,7 @@ impl Open {
             "goroutine ",
             "created by ",
             "[signal ",
+            "PC=0x",
             "Impacted events:",
             "logging error output:",
         ];

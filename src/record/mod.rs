@@ -154,11 +154,28 @@ pub(crate) struct Source {
     pub has_entries: bool,
     /// Other components write to the same stream, as in k3s.
     pub mixed: bool,
-    /// The first fatal record of such a component: its line and message. It ends the apiserver too.
-    pub foreign_fatal: Option<(u32, String)>,
+    /// In the order of their lines.
+    pub last_words: Vec<LastWords>,
+}
+
+/// A line about the end of the apiserver's process that is not the apiserver's: systemd's, or a fatal error of another
+/// component in that process. It is quoted, and never makes a finding.
+#[derive(Clone)]
+pub(crate) struct LastWords {
+    pub line: u32,
+    pub text: String,
+    /// The service was stopped on request.
+    pub is_orderly: bool,
 }
 
 impl Source {
+    pub fn add_last_words(&mut self, line: u32, text: &str, is_orderly: bool) {
+        if self.last_words.len() < crate::limits::SOURCES {
+            let text = crate::words::shorten(crate::words::first_line(text), 200).into();
+            self.last_words.push(LastWords { line, text, is_orderly });
+        }
+    }
+
     pub fn name(&self) -> &str {
         if self.label.is_empty() { &self.file } else { &self.label }
     }

@@ -3,9 +3,9 @@
 use super::{
     ADVICE, Advice, Level, RULE, Rule,
     causes::{CAUSE, Cause, Causes},
-    webhook,
+    requests, webhook,
 };
-use crate::time::MINUTE;
+use crate::{record::values::Captured, time::MINUTE};
 
 pub(super) const RULES: &[Rule] = &[
     Rule {
@@ -43,7 +43,7 @@ pub(super) const RULES: &[Rule] = &[
         meaning: "The webhook that checks tokens could not be called.",
         samples: &[(r#"Failed to make webhook authenticator request: Post "https://auth.example.com/a": EOF"#, "")],
         advice: Some(&AUTHENTICATOR),
-        refine: Some(webhook::describe_call),
+        refine: Some(describe_failure),
         ..RULE
     },
     Rule {
@@ -51,7 +51,21 @@ pub(super) const RULES: &[Rule] = &[
         meaning: "The webhook that authorizes requests could not be called.",
         samples: &[(r#"Failed to make webhook authorizer request: Post "https://auth.example.com/a": EOF"#, "")],
         advice: Some(&AUTHORIZER),
-        refine: Some(webhook::describe_call),
+        refine: Some(describe_failure),
+        ..RULE
+    },
+    Rule {
+        patterns: &[
+            "Failed to make webhook authenticator request: {error}",
+            "Failed to make webhook authorizer request: {error}",
+        ],
+        meaning: "The client went away while a webhook was checking its request. That is not the webhook's fault.",
+        samples: &[(
+            r#"Failed to make webhook authorizer request: Post "https://auth.example.com/a": context canceled"#,
+            "",
+        )],
+        advice: Some(&requests::CLIENT_GONE),
+        refine: Some(|_, error| !describe_failure(&mut Captured::default(), error)),
         ..RULE
     },
     Rule {
@@ -63,7 +77,28 @@ pub(super) const RULES: &[Rule] = &[
     },
 ];
 
+fn describe_failure<'a>(captured: &mut Captured<'a>, error: &'a str) -> bool {
+    webhook::describe_call(captured, error) && captured.cause != "canceled"
+}
+
+/// The error lists what each authenticator said, so one that could not work comes before what the others made of it.
 static CREDENTIALS: Causes = Causes::new(&[
+    Cause {
+        name: "webhook",
+        needles: &["Post \"http", "Post \\\"http", "Post http"],
+        label: "a token that could not be checked",
+        why: "The call to the authentication webhook failed, so the token may well be good. The first line has the error.",
+        next_step: "On the control-plane node, find the webhook's kubeconfig, and check the address and CA in it.",
+        command: AUTH_FLAGS,
+    },
+    Cause {
+        name: "oidc",
+        needles: &["authenticator not initialized", "fetching keys"],
+        label: "an OIDC token that could not be checked",
+        why: "The server has not got the OIDC issuer's keys, so the token may well be good.",
+        next_step: "Check the issuer's URL and CA, and that the control-plane node can reach it.",
+        command: AUTH_FLAGS,
+    },
     Cause {
         name: "x509_expired",
         needles: &["certificate has expired or is not yet valid"],

@@ -14,7 +14,7 @@ repeating. Silence is not recovery, so a finding says when it was last seen.
 | Level | Meaning |
 | --- | --- |
 | problem | The server stopped or did not start, or requests were refused or lost through a fault. |
-| notice | Something went wrong and the cluster went on. It becomes a problem when it has lasted for three minutes and the log ends with it still going on, or when it is the cause of a problem. |
+| notice | Something went wrong and the cluster went on. It becomes a problem when it has lasted for three minutes, comes every 20 minutes or more often, and the log ends with it still going on, or when it is the cause of a problem. |
 | routine | It looks alarming and is known to be harmless. |
 
 Words in capitals are filled in from the log. Every command is read-only, and those for the node assume kubeadm's
@@ -52,7 +52,8 @@ fn write_advice(out: &mut String, advice: &Advice, tables: &mut Vec<*const ()>) 
         tables.push(table.all.as_ptr().cast());
         out.push_str("\n| Cause | Meaning |\n| --- | --- |\n");
         for cause in table.all.iter().filter(|cause| !cause.why.is_empty()) {
-            writeln!(out, "| `{}` | {} |", cause.name, shown(cause.why)).unwrap();
+            let general = cause.why.rsplit(" ?? ").next().unwrap();
+            writeln!(out, "| `{}` | {} |", cause.name, shown(general)).unwrap();
         }
     }
 }
@@ -68,7 +69,15 @@ fn manual() -> String {
             writeln!(out, "| {} | {} | {finding} |", patterns.join("<br>"), rule.meaning).unwrap();
         }
         // These follow from how runs end, and not from one message.
-        let of_runs = [&stop::START_FAILED, &stop::EXITED, &stop::PANIC, &stop::UNCLEAN_STOP, &stop::RESTART_LOOP];
+        let of_runs = [
+            &stop::START_FAILED,
+            &stop::EXITED,
+            &stop::PANIC,
+            &stop::UNCLEAN_STOP,
+            &stop::PERHAPS_REPLICA,
+            &stop::RESTART_LOOP,
+            &stop::SHUTDOWN_FAILED,
+        ];
         let of_runs = of_runs.into_iter().filter(|_| family.starts_with("Stopping"));
         for advice in of_runs.chain(rules.iter().filter_map(|rule| rule.advice)) {
             for advice in [Some(advice), advice.harmless.map(|harmless| harmless.1)].into_iter().flatten() {

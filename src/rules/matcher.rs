@@ -86,15 +86,25 @@ pub(crate) fn knows_headerless(line: &str, among_records: bool) -> bool {
     let Some(Found { rule, captured, pattern: Some(pattern), before, .. }) = find(line, true, true) else {
         return false;
     };
-    if pattern.floats() && rule.form != Form::Headerless {
+    if line.starts_with("$ ") {
+        false
+    } else if pattern.floats() && rule.form != Form::Headerless {
         let before = before.strip_suffix(captured.subject).unwrap_or(before).trim_end();
-        (before.is_empty() || before.ends_with([':', '=', '"', ']', '*'])) && !line.ends_with('?')
+        // A quote counts after a key, and not in a sentence or a command.
+        let before = before.trim_end_matches(['"', '\\']).trim_end();
+        (before.is_empty() || before.ends_with([':', '=', ']', '*'])) && !line.ends_with('?')
     } else if rule.mark == Mark::Exit {
         // Every other program prints `Error:` too.
         among_records || stop::is_telling(&captured)
     } else {
         rule.form == Form::Headerless || pattern.literal_bytes >= DISTINCTIVE_BYTES
     }
+}
+
+/// The text after a lead such as `I get: `, unless that colon is part of a message.
+pub(crate) fn after_lead(line: &str) -> Option<&str> {
+    let (lead, rest) = line.split_once(": ")?;
+    floating(line, true).all(|found| found.before.len() > lead.len()).then_some(rest)
 }
 
 fn anchored(message: &str, headerless: bool, carriers: bool) -> impl Iterator<Item = Found<'_>> {

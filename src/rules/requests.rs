@@ -1,7 +1,7 @@
 //! Requests that timed out or were throttled, and watches that broke.
 
 use super::{
-    ADVICE, Advice, Mark, ROUTINE, RULE, Rule, Until,
+    ADVICE, Advice, Level, Mark, ROUTINE, RULE, Rule, Until,
     causes::{CAUSE, Cause, Causes},
     noise::WHILE_STOPPING,
     startup,
@@ -149,6 +149,27 @@ pub(super) const RULES: &[Rule] = &[
         ..RULE
     },
     Rule {
+        patterns: &["http: Accept error: accept {} too many open files"],
+        meaning: "The server could not take a new connection, because it has no file descriptor left.",
+        samples: &[("http: Accept error: accept tcp [::]:6443: accept4: too many open files; retrying in 1s", "")],
+        advice: Some(&OUT_OF_FILES),
+        ..RULE
+    },
+    Rule {
+        patterns: &["{}https://[::1]:{error}", "{}https://127.0.0.1:{error}", "{}https://localhost:{error}"],
+        meaning: "A request to the server from its own host failed, because the server's certificate is outside its dates.",
+        samples: &[(
+            r#"k8s.io/client-go/informers/factory.go:150: Failed to watch *v1.Pod: Get "https://[::1]:6443/api/v1/pods": x509: certificate has expired or is not yet valid"#,
+            "",
+        )],
+        advice: Some(&OWN_CERTIFICATE),
+        refine: Some(|_, error| {
+            error.trim_start_matches(|char: char| char.is_ascii_digit()).starts_with("/api")
+                && error.contains("certificate has expired")
+        }),
+        ..RULE
+    },
+    Rule {
         patterns: &["{}storage is (re)initializing"],
         meaning: "A watch cache was still filling, so the request was told to try again.",
         samples: &[("failed to list *v1.Pod: storage is (re)initializing", "")],
@@ -236,6 +257,14 @@ static KUBELET: Causes = Causes::new(&[
         why: "The kubelet's serving certificate is not trusted, or does not name the node's present address.",
         ..CAUSE
     },
+    Cause {
+        name: "no_agent",
+        needles: &["No agent available"],
+        why: "The server reaches nodes through Konnectivity, and none of its agents was connected.",
+        next_step: "See whether the agents run.",
+        command: "kubectl -n kube-system get pods -o wide -l k8s-app=konnectivity-agent",
+        ..CAUSE
+    },
     CAUSE,
 ]);
 
@@ -248,6 +277,36 @@ static KUBELET_UNREACHABLE: Advice = Advice {
     next_step: "Find the node by the address in the first line, and see whether it is ready.",
     command: "kubectl get nodes -o wide",
     causes: Some(&KUBELET),
+    ..ADVICE
+};
+
+static OUT_OF_FILES: Advice = Advice {
+    id: "too_many_open_files",
+    level: Level::Problem,
+    title: "The server ran out of file descriptors",
+    impact: "New connections waited or failed.",
+    cause: "Its limit on open files is low, or a client opens connections and never closes them.",
+    unknown: "The log gives neither the limit nor the clients.",
+    next_step: "On the control-plane node, count the connections by client, and compare the sum with the process's limit.",
+    command: "sudo ss -Htn state established | sed -E 's/:[0-9]+ *$//; s/.* //' | sort | uniq -c | sort -rn | head",
+    ..ADVICE
+};
+
+static OWN_DATES: Causes = Causes::new(&[Cause {
+    name: "x509_expired",
+    why: "The certificate that the server shows to its own clients {validity}.",
+    ..CAUSE
+}]);
+
+static OWN_CERTIFICATE: Advice = Advice {
+    id: "own_certificate_expired",
+    level: Level::Problem,
+    title: "The server's own certificate was outside its dates",
+    impact: "Its requests to itself fail, so its caches go stale and admission may refuse requests.",
+    unknown: "The error does not say whether it is the loopback certificate or the one in --tls-cert-file.",
+    next_step: "The server makes its loopback certificate at each start, so a restart renews that. First check the clock, and the dates of the other.",
+    command: "sudo openssl x509 -noout -dates -in /etc/kubernetes/pki/apiserver.crt",
+    causes: Some(&OWN_DATES),
     ..ADVICE
 };
 

@@ -47,6 +47,20 @@ pub(super) const RULES: &[Rule] = &[
         ..RULE
     },
     Rule {
+        patterns: &["apiserver exited: {error}", "error: failed to create listener: {error}"],
+        meaning: "The server exits with this error, as k3s or an old release prints it.",
+        samples: &[
+            ("apiserver exited: open /pki/a.crt: no such file or directory", "/pki/a.crt"),
+            ("error: failed to create listener: listen tcp 0.0.0.0:6443: bind: address already in use", "6443"),
+        ],
+        mark: Mark::Exit,
+        form: Form::Headerless,
+        // k3s says so after an orderly stop too.
+        refine: Some(|it, error| !matches!(error, "context canceled" | "<nil>") && describe_exit(it, error)),
+        only_apiserver: true,
+        ..RULE
+    },
+    Rule {
         patterns: &["PostStartHook {subject} failed: {detail}"],
         meaning: "A task that must succeed after the server starts to listen did not. The process exits.",
         samples: &[(
@@ -62,7 +76,14 @@ pub(super) const RULES: &[Rule] = &[
         ..RULE
     },
     Rule {
-        patterns: &["panic: {detail}", "fatal error: {detail}"],
+        patterns: &[
+            "panic: {detail}",
+            "fatal error: {detail}",
+            "SIGSEGV: {detail}",
+            "SIGBUS: {detail}",
+            "SIGILL: {detail}",
+            "SIGABRT: {detail}",
+        ],
         meaning: "The Go runtime ended the process. The first goroutine under it shows where.",
         samples: &[("fatal error: concurrent map writes\ngoroutine 1 [running]:", "")],
         mark: Mark::Panic,
@@ -171,21 +192,30 @@ fn nothing_to_remove(error: &str) -> bool {
     error.contains("key not found") || error.contains("were listed in storage")
 }
 
-/// `cause` is the failure, `detail` the error, and `subject` the flag, file or port.
+/// `cause` is the failure, `detail` the error, `subject` the flag, file or port, and `note` a flag that is
+/// missing or an unknown error's context.
 pub(super) fn describe_exit<'a>(captured: &mut Captured<'a>, error: &'a str) -> bool {
     let error = words::first_line(error).trim_matches('"');
     let word =
         |text: &'a str| text.split([' ', '"', '\\', '=', ',', ']']).next().unwrap_or_default().trim_end_matches(':');
-    let cause = FAILURES.classify(error).name;
+    let cause = match FAILURES.classify(error).name {
+        // A KMS plugin has a deadline of its own.
+        "etcd_unreachable" if error.contains("KMS") => "other",
+        cause => cause,
+    };
     let subject = match cause {
         "bad_flag" => error.split_once("--").map(|(_, flag)| word(flag)),
         "missing_file" => error.rsplit_once(": no such file").and_then(|(path, _)| path.rsplit(' ').next()),
         "port_in_use" => error.rsplit_once(": bind").and_then(|(address, _)| address.rsplit(':').next()),
         _ => None,
     };
-    // Go puts the outermost context of an error first.
-    let note = error.split(": ").next().filter(|context| cause == "other" && context.len() <= 120).unwrap_or_default();
-    *captured = Captured { subject: subject.unwrap_or_default(), detail: error, cause, note };
+    let note = match cause {
+        "bad_flag" if error.contains("required flag") || error.contains("must be specified") => subject,
+        // Go puts the outermost context of an error first.
+        "other" => error.split(": ").next().filter(|context| context.len() <= 120),
+        _ => None,
+    };
+    *captured = Captured { subject: subject.unwrap_or_default(), detail: error, cause, note: note.unwrap_or_default() };
     true
 }
 
@@ -219,9 +249,9 @@ pub(crate) static FAILURES: Causes = Causes::new(&[
             "invalid value",
             "is not a valid mode",
         ],
-        label: "it rejected the flag --{subject} ?? it rejected its flags",
-        why: "The server printed: {detail}. A flag or feature gate is misspelt, or this version has removed it, as is common after an upgrade.",
-        next_step: "On the control-plane node, correct or remove it in the static pod's manifest. The kubelet then restarts the server.",
+        label: "it needs the flag --{note} ?? it rejected the flag --{subject} ?? it rejected its flags",
+        why: "The server printed: {detail}. It was not given --{note}, which this version requires. ?? The server printed: {detail}. A flag or feature gate is misspelt, or this version has removed it, as is common after an upgrade.",
+        next_step: "On the control-plane node, add --{note} and any other flag that the error names to the static pod's manifest. ?? On the control-plane node, correct or remove it in the static pod's manifest. The kubelet then restarts the server.",
         command: MANIFEST,
     },
     Cause {
@@ -311,13 +341,38 @@ pub(crate) static UNCLEAN_STOP: Advice = Advice {
     level: Level::Problem,
     title: "A run ended with no shutdown logged",
     impact: "A new process started, and the one before it left no word of stopping. Requests under way then were lost.",
-    cause: "Another component in the same process ended it at least once, on line {note}: {detail}. ?? Something ended the process from outside: the kernel for lack of memory, SIGKILL after a failed probe, or a reboot.",
+    cause: "Something ended the process from outside: the kernel for lack of memory, SIGKILL after a failed probe, or a reboot.",
     unknown: "A kill logs nothing, and lines missing from the capture look the same. The stop came at some time between the two runs.",
     next_step: "On the control-plane node, look for an out-of-memory kill, then for the container's exit code with `crictl ps -a`.",
     command: "sudo journalctl -k --no-pager | grep -iE 'out of memory|oom-kill'",
     unit: "stop",
     pause: HOUR,
     ..ADVICE
+};
+
+pub(crate) static DIED_WITH_PROCESS: Advice = Advice {
+    cause: "Its process died at least once. Line {note}, which is not the apiserver's, says: {detail}.",
+    next_step: "Start from that line. If it is another component's error, the apiserver only went down with it.",
+    command: "sudo journalctl --no-pager | grep -E ' F[0-9]+ |level=fatal|OOM killer|Main process exited'",
+    ..UNCLEAN_STOP
+};
+
+pub(crate) static STOPPED_BY_SYSTEMD: Advice = Advice {
+    cause: "systemd stopped the service on request at least once, and the process ended before the apiserver logged a shutdown. Line {note} says: {detail}.",
+    unknown: "The log does not say who asked for the stop.",
+    next_step: "Nothing to do if the restart was meant. Otherwise, see what stopped the service.",
+    command: "sudo journalctl --no-pager | grep -E -B 20 'systemd.*: Stopping '",
+    ..UNCLEAN_STOP
+};
+
+pub(crate) static PERHAPS_REPLICA: Advice = Advice {
+    level: Level::Notice,
+    impact: "None, if the two are replicas. Otherwise requests under way then were lost.",
+    cause: "The next process has another address. It is probably another replica, whose lines share this file with no label.",
+    unknown: "Without a label, the log cannot tell a replica from a restart at a new address.",
+    next_step: "Get the log again with each line's pod or log stream, as this does.",
+    command: "kubectl -n kube-system logs -l component=kube-apiserver --tail=-1 --prefix",
+    ..UNCLEAN_STOP
 };
 
 pub(crate) static STALE_LEASE: Advice = Advice {
@@ -350,6 +405,14 @@ static SHUTDOWN_TROUBLE: Advice = Advice {
     next_step: "Check that only running servers are listed.",
     command: "kubectl -n default get endpointslices kubernetes",
     ..ADVICE
+};
+
+pub(crate) static SHUTDOWN_FAILED: Advice = Advice {
+    title: "The shutdown ended with an error",
+    cause: "The server had been told to stop, and then printed: {detail}.",
+    unit: "exit",
+    pause: HOUR,
+    ..SHUTDOWN_TROUBLE
 };
 
 static NOTHING_TO_REMOVE: Advice = Advice {

@@ -56,6 +56,24 @@ pub(super) const RULES: &[Rule] = &[
         }),
         ..RULE
     },
+    // These two come first, because a KMS plugin's gRPC errors read like etcd's.
+    Rule {
+        patterns: &["{}unable to transform key {detail}: {error}", "{}failed to decrypt {error}"],
+        meaning: "A stored object cannot be decrypted with the server's encryption configuration.",
+        samples: &[(
+            r#"storage/cacher.go:/secrets: failed to list *core.Secret: unable to transform key "/registry/secrets/a/b": no matching prefix found"#,
+            "",
+        )],
+        advice: Some(&UNDECRYPTABLE),
+        ..RULE
+    },
+    Rule {
+        patterns: &["{}failed to encrypt DEK", "{}failed to encrypt data"],
+        meaning: "The KMS plugin did not encrypt the key for an object, so the object was not written.",
+        samples: &[("apiserver received an error that is not an metav1.Status: failed to encrypt DEK, error: EOF", "")],
+        advice: Some(&UNENCRYPTABLE),
+        ..RULE
+    },
     Rule {
         patterns: &[
             "{}last connection error: {error}",
@@ -64,6 +82,8 @@ pub(super) const RULES: &[Rule] = &[
             "{}code = Unavailable desc = error reading from server",
             "{}code = Unavailable desc = transport is closing",
             "{}code = Unavailable desc = connection error{error}",
+            "{}code = Unknown desc = dial tcp {error}",
+            "{}code = Unknown desc = failed to connect to `{error}",
             "{}malformed header: missing HTTP content-type",
             "{}etcdserver: no leader",
             "{}etcdserver: server stopped",
@@ -108,6 +128,13 @@ pub(super) const RULES: &[Rule] = &[
         ..RULE
     },
     Rule {
+        patterns: &["{}etcdserver: corrupt cluster", "{}database disk image is malformed"],
+        meaning: "The datastore has found its own data damaged.",
+        samples: &[("unable to sync kubernetes service: etcdserver: corrupt cluster", "")],
+        advice: Some(&CORRUPT),
+        ..RULE
+    },
+    Rule {
         patterns: &["{}etcdserver: request is too large", "{}trying to send message larger than max"],
         meaning: "An object is larger than etcd accepts.",
         samples: &[("apiserver received an error that is not an metav1.Status: etcdserver: request is too large", "")],
@@ -119,16 +146,6 @@ pub(super) const RULES: &[Rule] = &[
         meaning: "A watch fell behind the history that is kept, and starts again from the present.",
         samples: &[("watch chan error: etcdserver: mvcc: required revision has been compacted", "")],
         advice: Some(&COMPACTED),
-        ..RULE
-    },
-    Rule {
-        patterns: &["{}unable to transform key {detail}: {error}", "{}failed to decrypt {error}"],
-        meaning: "A stored object cannot be decrypted with the server's encryption configuration.",
-        samples: &[(
-            r#"storage/cacher.go:/secrets: failed to list *core.Secret: unable to transform key "/registry/secrets/a/b": no matching prefix found"#,
-            "",
-        )],
-        advice: Some(&UNDECRYPTABLE),
         ..RULE
     },
     Rule {
@@ -281,6 +298,16 @@ pub(crate) static FULL: Advice = Advice {
     ..ADVICE
 };
 
+static CORRUPT: Advice = Advice {
+    id: "storage_corrupt",
+    title: "The datastore reported damaged data",
+    impact: "The requests that reached it failed.",
+    cause: "etcd has raised its CORRUPT alarm, because its members' data differ, or SQLite's file is damaged.",
+    unknown: "The log does not show which member or which data.",
+    next_step: "Copy the data folder before you change anything. Then see the alarm and each member's status; the damaged member must be replaced or restored.",
+    ..FULL
+};
+
 static TOO_LARGE: Advice = Advice {
     id: "object_too_large",
     title: "An object was too large for etcd",
@@ -322,6 +349,18 @@ static KEYS: Causes = Causes::new(&[
     },
     CAUSE,
 ]);
+
+static UNENCRYPTABLE: Advice = Advice {
+    id: "encryption_failed",
+    level: Level::Problem,
+    title: "The KMS plugin could not encrypt",
+    impact: "Writes of encrypted resources, such as Secrets, failed.",
+    cause: "The plugin was not running, or could not use its key. The first line has the error.",
+    unknown: "The log names neither the objects nor the clients.",
+    next_step: "On the control-plane node, see whether the KMS plugin runs, and read its log.",
+    command: "sudo crictl ps -a",
+    ..ADVICE
+};
 
 pub(crate) static UNDECRYPTABLE: Advice = Advice {
     id: "decryption_failed",

@@ -46,6 +46,7 @@ fn a_notice_that_lasts_to_the_end_is_a_problem_and_slow_retries_are_one_episode(
     let every = |step: u32| (1..=40).map(|turn| (turn * step, "W dispatcher", OPEN)).collect::<Vec<_>>();
     assert_eq!(faults(&after_start(&every(10))), ["problem webhook_failed_open 40"]);
     assert_eq!(faults(&after_start(&every(900))), ["problem webhook_failed_open 40"]);
+    assert_eq!(faults(&after_start(&every(3600)[..9])), ["notice webhook_failed_open 9"]);
     let over = after_start(&[every(10), vec![(4000, "I controller", QUIET)]].concat());
     assert_eq!(faults(&over), ["notice webhook_failed_open 40"]);
     assert_eq!(
@@ -144,6 +145,112 @@ fn another_components_exit_is_not_the_apiservers() {
         + "Error: open /proc/x: no such file or directory\n";
     let report = report(log(&START) + &others);
     assert_eq!((faults(&report).len(), &report["runs"][0]["ending"]), (0, &json!("log_ends")));
+}
+
+#[test]
+fn records_long_after_a_shutdown_are_another_run() {
+    let stop = (50, "I secure_serving", "Stopped listening on [::]:6443");
+    assert_eq!(faults(&after_start(&[stop, (70, "W logging", REFUSED)])), [""; 0]);
+    let later = after_start(&[stop, (7000, "W logging", REFUSED)]);
+    assert_eq!(faults(&later), ["problem etcd_unreachable 1"]);
+    assert_eq!(each(&later["runs"], "ending"), json!(["shutdown", "log_ends"]));
+}
+
+fn journal(unit: &str, text: &str) -> String {
+    text.lines().map(|line| format!("Apr 13 10:00:00 cp1 {unit}[8]: {line}\n")).collect()
+}
+
+#[test]
+fn a_process_that_others_saw_die_is_not_called_healthy() {
+    let start = journal("k3s", &log(&START));
+    for (unit, line, words) in [
+        ("k3s", log(&[(9, "F controllermanager", "lease lost")]).as_str(), "lease lost"),
+        ("k3s", r#"time="2026-04-13T10:00:09Z" level=fatal msg="lease lost""#, "lease lost"),
+        ("systemd", "k3s.service: Main process exited, code=killed, status=9/KILL", "status=9/KILL"),
+    ] {
+        let report = report(start.clone() + &journal(unit, line));
+        let verdict = report["verdict"].as_str().unwrap();
+        assert!(
+            verdict.contains("died, says line 8") && verdict.contains(words) && faults(&report).is_empty(),
+            "{verdict}"
+        );
+    }
+    let other = report(start + &journal("systemd", "cron.service: Main process exited, code=killed, status=9/KILL"));
+    assert!(other["verdict"].as_str().unwrap().starts_with("Healthy"));
+}
+
+#[test]
+fn an_unclean_stop_is_explained_by_what_else_the_file_shows() {
+    let later = log(&START).replace(" 10:", " 11:");
+    let between = |line| {
+        let report = report(journal("k3s", &log(&START)) + &journal("systemd", line) + &journal("k3s", &later));
+        assert!(report["findings"][0]["command"].is_string());
+        report["findings"][0]["cause"].as_str().unwrap().to_owned()
+    };
+    assert!(between("k3s.service: Deactivated successfully.").starts_with("systemd stopped the service on request"));
+    assert!(between("k3s.service: A process of this unit has been killed by the OOM killer.").contains("Line 8"));
+    assert_eq!(faults(&report(log(&START) + &later.replace("10.0.0.1", "10.0.0.2"))), ["notice unclean_stop 1"]);
+}
+
+#[test]
+fn an_exit_is_named_by_what_its_error_says() {
+    let deadline = "rpc error: code = DeadlineExceeded desc = context deadline exceeded";
+    let kms = format!(r#""command failed" err="could not configure KMS plugin: {deadline}""#);
+    assert_eq!(report(log(&START[..2]) + &log(&[(3, "E run", &kms)]))["runs"][0]["failure"], "other");
+
+    let exit = (99, "E run", r#""command failed" err="context deadline exceeded""#);
+    let stopping = after_start(&[(50, "I secure_serving", "Stopped listening on [::]:6443"), exit]);
+    assert_eq!(faults(&stopping), ["notice shutdown_trouble 1"]);
+    assert_eq!(stopping["runs"][0]["failure"], "other");
+
+    let missing = report("Error: [--service-account-issuer is a required flag]");
+    assert_eq!(missing["verdict"], "The server did not start: it needs the flag --service-account-issuer.");
+
+    let twice = "Error: open /a: no such file or directory\n".to_owned()
+        + r#"time="x" level=fatal msg="apiserver exited: open /a: no such file or directory""#;
+    assert_eq!(each(&report(journal("k3s", &(log(&START[..2]) + &twice)))["runs"], "failure"), json!(["missing_file"]));
+    assert_eq!(faults(&report(log(&START) + "SIGSEGV: segmentation violation\nPC=0x1 m=0\n")), ["problem panic 1"]);
+}
+
+#[test]
+fn errors_that_read_like_etcds_go_to_their_own_cause() {
+    let deadline = "rpc error: code = DeadlineExceeded desc = context deadline exceeded";
+    for (place, message, expected) in [
+        ("E log", format!(r#""ExecSync cmd from runtime service failed" err="{deadline}""#), ""),
+        ("E status", format!("failed to encrypt DEK, error: {deadline}"), "problem encryption_failed 1"),
+        ("E status", format!("failed to decrypt DEK, error: {deadline}"), "problem decryption_failed 1"),
+        ("E status", deadline.into(), "notice storage_slow 1"),
+    ] {
+        assert_eq!(faults(&after_start(&[(9, place, &message)])).concat(), expected);
+    }
+}
+
+#[test]
+fn a_token_is_not_blamed_for_an_authenticator_that_could_not_work() {
+    let title = |error: &str| {
+        let message = format!(r#""Unable to authenticate the request" err="[invalid bearer token, {error}]""#);
+        after_start(&[(9, "E authentication", &message)])["findings"][0]["title"].clone()
+    };
+    assert_eq!(
+        title(r#"Post \"https://a/\": x509: no"#),
+        "Requests were refused for a token that could not be checked"
+    );
+    assert_eq!(
+        title("oidc: authenticator not initialized"),
+        "Requests were refused for an OIDC token that could not be checked"
+    );
+}
+
+#[test]
+fn a_message_in_a_sentence_or_a_command_and_an_operators_panic_are_no_evidence() {
+    for text in [
+        "We do not see etcdserver: mvcc: database space exceeded anywhere.",
+        r#"Last week we had "etcdserver: mvcc: database space exceeded"."#,
+        r#"$ kubectl logs a | grep "mvcc: database space exceeded""#,
+        "Our operator says:\npanic: nil map\n\ngoroutine 1 [running]:\nmain.main()\n\t/workspace/main.go:20",
+    ] {
+        assert_eq!(faults(&report(format!("{}\n{text}\n", log(&START)))), [""; 0], "{text}");
+    }
 }
 
 #[test]

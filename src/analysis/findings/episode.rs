@@ -20,6 +20,8 @@ use crate::{
 
 /// A notice that has lasted this long, and goes on to the log's end, is a problem.
 const LASTING: Time = 3 * MINUTE;
+/// Controllers back off to 1,000 s at most. What comes more rarely is a series of mishaps, and no lasting fault.
+const SLOWEST_RETRY: Time = 20 * MINUTE;
 const MOST_STEPS: usize = 8;
 
 pub(super) struct Episode<'a> {
@@ -162,7 +164,9 @@ impl<'a> Episode<'a> {
             self.entries.windows(2).map(|pair| log.time(pair[1]) - log.time(pair[0])).max().unwrap_or(0);
         let silence = log.span.map_or(0, |(_, end)| end - span.1).max(0);
         let ongoing = log.own_time(last).is_some() && silence <= (2 * longest_pause).max(10 * SECOND);
-        let is_lasting = advice.level == Level::Notice && ongoing && span.1 - span.0 >= LASTING && self.count >= 4;
+        let keeps_coming =
+            self.count >= 4 && (LASTING..=self.count as Time * SLOWEST_RETRY).contains(&(span.1 - span.0));
+        let is_lasting = advice.level == Level::Notice && ongoing && keeps_coming;
         Finding {
             id: advice.id,
             level: if is_lasting { Level::Problem } else { advice.level },

@@ -75,6 +75,9 @@ fn advice_for(log: &Log, run: &Run) -> &'static Advice {
     let was_starting = run.start.is_some() && run.started().is_none() && !run.has_gap;
     match run.failure(&log.entries) {
         Some("panic") if !was_starting => &stop::PANIC,
+        _ if run.ready.is_some() && run.shutdown.is_some_and(|shutdown| Some(shutdown) < run.exit) => {
+            &stop::SHUTDOWN_FAILED
+        }
         Some("other")
             if run.started().is_some() || run.is_excerpt() && log.time(run.last) - log.time(run.first) > 2 * MINUTE =>
         {
@@ -102,7 +105,7 @@ fn exit(log: &Log, episode: &Episode) -> Finding {
     }
     finding.steps.sort_by_number(|step| step.entry);
     let run = log.runs.containing(&log.entries, finding.last());
-    if run.shutdown.is_some_and(|shutdown| shutdown < finding.last()) {
+    if run.ready.is_none() && run.shutdown.is_some_and(|shutdown| shutdown < finding.last()) {
         finding.cause = format!(
             "The server had been told to stop while it was starting, which is probably all that went wrong. {}",
             finding.cause
@@ -141,27 +144,26 @@ fn tell_outcome(log: &Log, run: &Run, finding: &mut Finding) {
 
 fn unclean_stop(log: &Log, mut episode: Episode) -> Finding {
     let next = |id: EntryId| log.runs.containing(&log.entries, id).next.map(|next| &log.runs.all[next]);
-    let (first, last) = (episode.entries[0], episode.entries[episode.entries.len() - 1]);
-    let lines = log.entries.get(log.runs.containing(&log.entries, first).first).line
-        ..=next(last).map_or(0, |run| log.entries.get(run.first).line);
-    let fatal = log
-        .source_of(first)
-        .foreign_fatal
-        .as_ref()
-        .filter(|(line, _)| log.source_of(first).mixed && lines.contains(line));
+    let last = episode.entries[episode.entries.len() - 1];
+    let runs = || episode.entries.iter().map(|&id| (log.runs.containing(&log.entries, id), next(id)));
+    let told: Vec<_> = runs().filter_map(|(run, next)| run.last_words(&log.entries, next)).collect();
+    let words = told.iter().find(|words| !words.is_orderly).or(told.first());
+    let has_moved = runs().all(|(run, next)| {
+        next.is_some_and(|next| next.address != run.address && !next.address.is_empty() && !run.address.is_empty())
+    });
+    episode.advice = match words {
+        Some(words) if words.is_orderly => &stop::STOPPED_BY_SYSTEMD,
+        Some(_) => &stop::DIED_WITH_PROCESS,
+        None if has_moved => &stop::PERHAPS_REPLICA,
+        None => episode.advice,
+    };
     episode
         .names
         .set("subject", "")
-        .set("note", fatal.map(|it| it.0.to_string()).unwrap_or_default())
-        .set("detail", fatal.map_or("", |it| &it.1));
+        .set("note", words.map(|it| it.line.to_string()).unwrap_or_default())
+        .set("detail", words.map_or("", |it| it.text.trim_end_matches('.')));
 
     let mut finding = episode.finding();
-    if fatal.is_some() {
-        (finding.next_step, finding.command) = (
-            "Mend that component's error: the apiserver only went down with it.".into(),
-            "sudo journalctl --no-pager | grep -E ' F[0-9]{4} '".into(),
-        );
-    }
     finding.steps.clear();
     for &stop in episode.entries.iter().take(MOST_RUNS_TOLD) {
         finding.steps.push(Step { entry: stop, text: "The run's last record".into() });
