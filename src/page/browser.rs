@@ -69,6 +69,11 @@ pub(super) fn focus(id: &str) {
     }
 }
 
+/// On a phone the panels follow each other, so one may be far off the screen.
+pub(super) fn scroll_to(id: &str) {
+    document().get_element_by_id(id).iter().for_each(web_sys::Element::scroll_into_view);
+}
+
 /// Sets a CSS variable to a length.
 pub(super) fn set_pixels(node: &NodeRef, variable: &str, pixels: f64) {
     if let Some(element) = node.cast::<HtmlElement>() {

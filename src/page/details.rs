@@ -4,6 +4,7 @@ use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
 use super::{
+    browser,
     hooks::{Handle, Same},
     widgets::{code, glyph, prose},
 };
@@ -122,7 +123,7 @@ fn block(handle: &Handle, block: &Block) -> Html {
                 for step in steps {
                     <li>
                         <span class="when">{&step.when}</span>
-                        <span>{&step.text}{" "}<button class="link" onclick={handle.on(Action::Focus(step.entry))}>{&step.citation}</button></span>
+                        <span>{&step.text}{" "}<button class="link" onclick={handle.on(Action::Focus(step.entry)).reform(|_| browser::scroll_to("panel"))}>{&step.citation}</button></span>
                     </li>
                 }
             </ol>

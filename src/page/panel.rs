@@ -39,7 +39,7 @@ pub(super) fn Panel(PanelProps { handle, state, place, run }: &PanelProps) -> Ht
     };
     let number = |count: u32| words::number(count as usize);
     html! {
-        <section class="panel" aria-label="Log and tables">
+        <section id="panel" class="panel" aria-label="Log and tables">
             <div class="tabs">
                 {tab(Tab::Log, "Log", 0)}
                 {tab(Tab::Slow, "Slow requests", overview.slow_requests)}

@@ -148,6 +148,7 @@ impl State {
                 self.apply(Action::Range(Some(if is_end { (from, time) } else { (time, to) })));
             }
             Action::Filter(filter) => self.view.filter = filter,
+            Action::Search(search) if search == self.view.search => {}
             Action::Search(search) => (self.view.search, self.progress.is_done) = (search, false),
             Action::Searched(progress) => (self.progress, self.search_epoch) = (progress, self.search_epoch + 1),
             Action::Show(tab) => self.tab = tab,
@@ -167,6 +168,16 @@ impl State {
 mod tests {
     use super::*;
     use crate::share::link::Topic;
+
+    #[test]
+    fn the_same_search_again_stays_done() {
+        let mut state = State::new(&Scale::linear((0, 9_000)), View::default());
+        let search = Action::Search(Search { text: "a".into(), regex: false });
+        for action in [search.clone(), Action::Searched(Progress { is_done: true, ..Progress::default() }), search] {
+            state.apply(action);
+        }
+        assert!(state.progress.is_done);
+    }
 
     #[test]
     fn escape_drops_the_selection_and_then_the_range() {

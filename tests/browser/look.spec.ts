@@ -30,6 +30,15 @@ test("a screen reader gets the timeline as text", async ({ app, page }) => {
   await expect(page.getByRole("list", { name: "The timeline's events" })).toContainText(/Configure.*Sync caches.*CRDs installed.*failed closed.*Shutting down/);
 });
 
+test("on a phone, a finding's link brings its line onto the screen", async ({ app, page }) => {
+  await page.setViewportSize({ width: 390, height: 844 });
+  await app.pick(SHOWCASE);
+  await app.verdict.getByRole("button").click();
+  await app.details.getByRole("button", { name: /^line/ }).last().click();
+  await expect(app.selected).toBeInViewport();
+  await app.selected.click({ trial: true });
+});
+
 for (const width of [390, 900, 2560]) {
   test(`nothing overlaps or scrolls sideways at ${width} pixels`, async ({ app, page }) => {
     await page.setViewportSize({ width, height: 900 });
