@@ -34,6 +34,8 @@ pub(crate) struct Group {
     pub first: EntryId,
     /// The last line of the burst that `first` began.
     pub burst_end: EntryId,
+    /// Its first line in each later first boot, which is another cluster's installation.
+    pub again: Vec<EntryId>,
     /// Lines about its discovery, in all.
     pub updates: usize,
     /// Each with its first line.
@@ -102,6 +104,8 @@ pub(super) fn of(entries: &Entries, runs: &Runs) -> Vec<Group> {
                     && runs.containing(entries, group.first).first == run.first
                 {
                     group.burst_end = id;
+                } else if run.boot == Boot::First && *group.again.last().unwrap_or(&group.first) < run.first {
+                    group.again.push(id);
                 }
                 group.updates += 1;
                 keep(&mut group.versions, item);
@@ -136,6 +140,7 @@ impl Group {
             origin: Origin::Changed,
             first,
             burst_end: first,
+            again: Vec::new(),
             updates: 0,
             versions,
             crds,

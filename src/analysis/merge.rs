@@ -103,7 +103,11 @@ fn split_at_earlier_starts(entries: &mut Entries) -> bool {
         let (source, before) = &mut current[usize::from(entry.source)];
         let starts = entry.time < before.saturating_sub(JITTER)
             && matches!(entry.mark(), Mark::Preamble | Mark::Flag | Mark::Advertise | Mark::Version);
-        if starts && entries.sources.len() < crate::limits::SOURCES {
+        // A label says that it is one server, in whatever order its lines come.
+        if starts
+            && entries.sources[usize::from(*source)].label.is_empty()
+            && entries.sources.len() < crate::limits::SOURCES
+        {
             let copy = crate::record::Source { dates: Vec::new(), ..entries.sources[usize::from(*source)].clone() };
             *source = entries.sources.len() as SourceId;
             entries.sources.push(copy);

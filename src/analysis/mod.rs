@@ -14,7 +14,7 @@ mod verdict;
 pub(crate) mod webhooks;
 mod years;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 use crate::{
@@ -26,9 +26,6 @@ use crate::{
     sort::SortByNumber,
     time::Time,
 };
-
-/// How many entries lie between two counts in [`Log::records_before`].
-const STRIDE: usize = 1024;
 
 /// An analysed log.
 pub struct Log {
@@ -54,7 +51,8 @@ pub struct Log {
     /// Records that a rule knows.
     pub(crate) understood: usize,
     pub(crate) blind_spots: Vec<BlindSpot>,
-    records_before: Vec<u32>,
+    /// For each entry, how many records its file has had up to it.
+    record_numbers: Vec<u32>,
     verdict: String,
 }
 
@@ -126,7 +124,7 @@ impl Log {
             severity: [0; 4],
             understood: 0,
             blind_spots: Vec::new(),
-            records_before: Vec::new(),
+            record_numbers: Vec::new(),
             verdict: String::new(),
         };
         log.count();
@@ -140,10 +138,14 @@ impl Log {
         let mut unknown = IndexMap::<u32, Unknown, foldhash::fast::RandomState>::default();
         let (mut first, mut last) = (Time::MAX, Time::MIN);
         let service = rules::id_of(Mark::Service);
+        let mut names = IndexSet::<&str>::new();
+        let files: Vec<_> = self.entries.sources.iter().map(|source| names.insert_full(&source.file).0).collect();
+        let mut records = vec![0; names.len()];
+        self.record_numbers.reserve_exact(self.entries.all.len());
         pass::each((0..).zip(&self.entries.all), |(id, entry)| {
-            if (id as usize).is_multiple_of(STRIDE) {
-                self.records_before.push(self.severity.iter().sum::<usize>() as u32);
-            }
+            let records = &mut records[files[usize::from(entry.source)]];
+            *records += u32::from(entry.is(Entry::RECORD));
+            self.record_numbers.push(*records);
             if entry.is(Entry::TIMED) {
                 (first, last) = (first.min(entry.time), last.max(entry.time));
             }
@@ -182,22 +184,9 @@ impl Log {
         self.severity.iter().sum()
     }
 
-    /// The entry's number among the records, from 1. It cites a log that is all one line.
-    pub(crate) fn record_number(&self, id: EntryId) -> Option<usize> {
-        let stride = id as usize / STRIDE;
-        let since =
-            self.entries.all[stride * STRIDE..=id as usize].iter().filter(|entry| entry.is(Entry::RECORD)).count();
-        self.entries.get(id).is(Entry::RECORD).then(|| self.records_before[stride] as usize + since)
-    }
-
-    /// The record with this number, or the last one.
-    pub(crate) fn record_at(&self, number: usize) -> EntryId {
-        let stride = self.records_before.partition_point(|&before| (before as usize) < number).saturating_sub(1);
-        let mut records =
-            (stride * STRIDE..self.entries.all.len()).filter(|&at| self.entries.all[at].is(Entry::RECORD));
-        records
-            .nth(number.saturating_sub(self.records_before[stride] as usize + 1))
-            .unwrap_or(self.entries.all.len() - 1) as EntryId
+    /// The entry's number among the records of its file, from 1. It cites a log that is all one line.
+    pub(crate) fn record_number(&self, id: EntryId) -> Option<u32> {
+        self.entries.get(id).is(Entry::RECORD).then(|| self.record_numbers[id as usize])
     }
 
     /// The number that cites an entry: its line, or else, with `true`, its record's where one line holds many.
@@ -205,7 +194,7 @@ impl Log {
         let entry = self.entries.get(id);
         let near = &self.entries.all[id.saturating_sub(2) as usize..self.entries.all.len().min(id as usize + 3)];
         let is_flat = near.iter().filter(|other| other.line == entry.line && other.source == entry.source).count() >= 3;
-        is_flat.then(|| self.record_number(id)).flatten().map_or((entry.line, false), |number| (number as u32, true))
+        is_flat.then(|| self.record_number(id)).flatten().map_or((entry.line, false), |number| (number, true))
     }
 
     /// `line 181` or `record 12`, with the file's name where there are several.

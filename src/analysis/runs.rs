@@ -160,6 +160,12 @@ impl Runs {
         &self.all[self.index_of(entries, id)]
     }
 
+    /// The time of the last record of the server that wrote this entry.
+    pub fn end_of_server(&self, entries: &Entries, id: EntryId) -> Option<Time> {
+        let runs = &self.by_server[usize::from(self.servers[usize::from(entries.get(id).source)])];
+        runs.iter().rev().find_map(|&index| self.all[index].end).map(|end| entries.get(end).time)
+    }
+
     /// How many servers have runs.
     pub fn server_count(&self) -> usize {
         self.by_server.iter().filter(|runs| !runs.is_empty()).count()

@@ -25,6 +25,8 @@ pub(super) enum Format {
     /// Compressed in a way that is not read: its name.
     Packed(&'static str),
     Binary,
+    /// The records are quoted in a way that is not read.
+    Quoted(&'static export::Unread),
     Export(export::Format),
     Text,
 }
@@ -48,7 +50,8 @@ impl Format {
         if text.contains('\0') && header::all(&text).next().is_none() {
             return Self::Binary;
         }
-        export::Format::of(&text).map_or(Self::Text, Self::Export)
+        let readable = export::Format::of(&text).map(Self::Export);
+        readable.or_else(|| export::Unread::of(&text).map(Self::Quoted)).unwrap_or(Self::Text)
     }
 }
 
@@ -95,6 +98,9 @@ pub(super) fn read(file: &mut dyn Read, place: Place, sink: &mut Sink) -> Result
             format!("It is compressed with {name}, which is not read."),
             "Unpack it first. gzip, zip and tar are read as they are.",
         )),
+        Format::Quoted(form) => {
+            Err(Refusal::new(format!("Its records are quoted inside {}, which is not read.", form.name), form.instead))
+        }
         Format::Binary if place.in_archive => Ok(()),
         Format::Binary => Err(Refusal::new(
             "It is a binary file, or UTF-16 without a byte-order mark.",

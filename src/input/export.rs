@@ -78,6 +78,33 @@ impl Format {
     }
 }
 
+/// A form that would be misread as text, because it folds, escapes or repeats the records.
+#[derive(PartialEq)]
+pub(super) struct Unread {
+    pub name: &'static str,
+    pub instead: &'static str,
+}
+
+impl Unread {
+    pub fn of(sample: &str) -> Option<&'static Self> {
+        let in_json = || ["{\\\"ts\\\":", "{&quot;ts&quot;:"].iter().find_map(|start| sample.find(start));
+        let first = header::all(sample).next().map(|(start, _)| start).or_else(in_json);
+        let has_key = |key: &str| sample.lines().take(50).any(|line| line.starts_with(key));
+        if has_key("insertId: ") && (has_key("textPayload: ") || has_key("jsonPayload:")) {
+            return Some(&Self { name: "gcloud's YAML", instead: "Run `gcloud logging read` with --format=json." });
+        }
+        let before = &sample[..first?];
+        if ["<?xml", "<!DOCTYPE", "<!doctype", "<html"].iter().any(|tag| before.trim_start().starts_with(tag)) {
+            return Some(&Self { name: "XML or HTML", instead: "Export or save it as plain text, CSV or JSON." });
+        }
+        let is_string = before.rsplit('\n').next().is_some_and(|line| line.trim_start().starts_with('"'));
+        (is_string && before.contains("] => {")).then_some(&Self {
+            name: "Ansible's console output",
+            instead: "Fetch the log as a file, or run Ansible with ANSIBLE_STDOUT_CALLBACK=json.",
+        })
+    }
+}
+
 fn table<R: Read>(text: R, delimiter: u8) -> csv::Reader<R> {
     csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text)
 }

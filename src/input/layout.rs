@@ -16,6 +16,8 @@ pub(super) struct Layout {
     pub damaged: bool,
     pub newest_first: bool,
     pub wrap: Option<Wrap>,
+    /// The column at which a pager has cut long lines off.
+    pub cut_at: Option<usize>,
 }
 
 impl Layout {
@@ -33,6 +35,7 @@ impl Layout {
             flat,
             damaged: lines.iter().zip(&repaired).any(|(line, repaired)| line != repaired),
             newest_first: !flat && is_newest_first(sample),
+            cut_at: cut_at(&lines),
             wrap: if flat { None } else { Wrap::of(&repaired) },
         }
     }
@@ -40,6 +43,14 @@ impl Layout {
     pub fn is_clean(&self) -> bool {
         !self.flat && !self.damaged && !self.newest_first && self.wrap.is_none()
     }
+}
+
+/// `less` puts a `>` into the last column.
+fn cut_at(lines: &[&str]) -> Option<usize> {
+    let width = lines.iter().map(|line| line.chars().count()).max()?;
+    let longest = || lines.iter().filter(|line| line.chars().count() == width);
+    let is_cut = |line: &&str| line.ends_with('>') && !line.ends_with("<nil>");
+    (longest().count() >= 2 && longest().all(is_cut)).then_some(width)
 }
 
 /// klog takes the time before its lock, so a few small steps back are normal.

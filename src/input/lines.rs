@@ -88,6 +88,7 @@ impl Lines {
         {
             let layout = Layout::of(words::head(&self.buffer, SAMPLE_BYTES));
             (peeler.flat, peeler.picker) = (layout.flat, Picker::primed(words::head(&self.buffer, SAMPLE_BYTES)));
+            layout.cut_at.inspect(|&column| peeler.tell_of_cut_lines(column, sink));
             let (joiner, rows) = (Joiner::new(layout.wrap), Ordered::new(peeler, layout.newest_first));
             self.stages = Ok(Stages { layout, clean: layout.is_clean(), joiner, rows });
         }

@@ -270,7 +270,13 @@ impl<'de> Visitor<'de> for Node<'_, '_, '_> {
         let Self { walk, is_row, .. } = self;
         let (first, was_in_object) = (walk.enter()?, walk.in_object);
         while let Some(key) = map.next_key::<String>()? {
-            map.next_value_seed(Node { walk, key: &key, is_row: false })?;
+            // Ansible gives `stdout`, and then the same as `stdout_lines`.
+            let whole = key.strip_suffix("_lines");
+            if whole.is_some_and(|whole| walk.fields[first..].iter().any(|field| field.key == whole)) {
+                map.next_value::<de::IgnoredAny>()?;
+            } else {
+                map.next_value_seed(Node { walk, key: &key, is_row: false })?;
+            }
         }
         match &mut walk.fields[first..] {
             // CloudWatch Insights spells each field out as an object.

@@ -46,6 +46,7 @@ struct Stream {
     in_utc: bool,
     /// The process that printed the last `Version:`, unless a start-up has begun since.
     version_pid: Option<u32>,
+    is_serving: bool,
     /// Entries that only the apiserver writes.
     own: usize,
     /// Records from source files that the apiserver has, as others do.
@@ -165,13 +166,14 @@ impl Collector {
     }
 
     /// The part of a line without a header that the server wrote, if any.
-    pub fn server_text<'a>(&self, line: &'a str, among_records: bool) -> Option<&'a str> {
+    pub fn server_text<'a>(&self, source: SourceId, line: &'a str, among_records: bool) -> Option<&'a str> {
+        // A server that is serving has no error left to exit with, so `Error:` is then the word of whoever ran it.
+        let may_exit = among_records && !self.streams[usize::from(source)].is_serving;
         let code = line.split('`').skip(1).step_by(2).filter(|_| line.contains('`'));
         code.chain([line]).chain(matcher::after_lead(line)).find_map(|text| match header::cut(text) {
             Some(cut) => Some(cut.text),
-            None => (trace::after_id(text).is_some()
-                || matcher::knows_headerless(&message::unwrapped(text), among_records))
-            .then_some(text),
+            None => (trace::after_id(text).is_some() || matcher::knows_headerless(&message::unwrapped(text), may_exit))
+                .then_some(text),
         })
     }
 
@@ -282,7 +284,13 @@ impl Stream {
         rule: Option<&rules::Rule>,
         record: &Record,
     ) -> Writer {
-        match rule.map(|rule| rule.mark) {
+        let mark = rule.map(|rule| rule.mark);
+        if let Some(mark @ (Mark::Serving | Mark::Advertise | Mark::Version | Mark::Shutdown)) = mark
+            && !matches!(writer, Writer::Other(_))
+        {
+            self.is_serving = mark == Mark::Serving;
+        }
+        match mark {
             Some(Mark::Advertise) => self.version_pid = None,
             // Old kubelets and proxies print the same line, from the same process in k3s.
             Some(Mark::Version) if self.is_mixed() && self.version_pid == Some(record.pid) => writer = Writer::Doubtful,
@@ -290,6 +298,10 @@ impl Stream {
             // `Error:` names no source file. It is the last word of whoever spoke before it.
             Some(Mark::Exit) if !record.counted && writer != Writer::Apiserver && self.last_was_not_its_own => {
                 writer = Writer::Doubtful
+            }
+            // An operator is built from the module cache, and Kubernetes from its own tree.
+            _ if self.own == 0 && words::head(record.message, 80).contains("pkg/mod/k8s.io/") => {
+                writer = Writer::Other(component::ANOTHER)
             }
             _ => {}
         }

@@ -166,6 +166,8 @@ pub(crate) fn by_file(file: &str) -> Option<Writer> {
         "scraper" => Writer::Other("metrics-server"),
         // Only a server that delegates authentication to the apiserver has these.
         "requestheader_controller" | "configmap_cafile_content" => Writer::Other(ANOTHER),
+        // The apiserver elects no leader, but nearly every operator does.
+        "leaderelection" => Writer::Other(ANOTHER),
         "config_logging" => Writer::Other("etcd"),
         _ => Writer::Doubtful,
     })

@@ -105,7 +105,11 @@ impl Grouper {
         } else if let Some(date) = trimmed.strip_prefix("Log file created at: ").and_then(time::leading_date) {
             self.collector.date(source, date, false);
             Ok(())
-        } else if let Some(message) = self.collector.server_text(trimmed, among_records) {
+        } else if let Some(message) = self.collector.server_text(
+            source,
+            if is_json { json::rest_of_message(trimmed) } else { trimmed },
+            among_records,
+        ) {
             self.record(source, line, message, None)
         } else if shown {
             self.collector.loose(source, line, text)

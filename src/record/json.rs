@@ -41,7 +41,9 @@ pub(crate) fn starts(line: &str) -> bool {
 }
 
 pub(crate) fn parse(line: &str) -> Option<JsonRecord> {
-    let mut object: IndexMap<&str, &RawValue, foldhash::fast::FixedState> = serde_json::from_str(line).ok()?;
+    // An export's other columns may follow it.
+    let mut object: IndexMap<&str, &RawValue, foldhash::fast::FixedState> =
+        serde::Deserialize::deserialize(&mut serde_json::Deserializer::from_str(line)).ok()?;
     let text = |raw: &RawValue| serde_json::from_str::<String>(raw.get()).ok();
     let stamp = object.shift_remove("ts")?;
     let mut message = text(object.shift_remove("msg")?)?;
@@ -71,6 +73,11 @@ pub(crate) fn parse(line: &str) -> Option<JsonRecord> {
     }
     let location = caller.rsplit('/').next().unwrap_or_default().to_owned();
     Some(JsonRecord { by_klog: level.is_none(), severity, time, zone, location, message })
+}
+
+/// What is left of the message of a record that does not parse, such as one that is cut short.
+pub(crate) fn rest_of_message(line: &str) -> &str {
+    line.split_once("\"msg\":\"").map_or("", |(_, message)| message)
 }
 
 /// klog text names an object `"namespace/name"`; JSON spells it out.

@@ -82,7 +82,9 @@ pub(crate) fn fatal(message: &str) -> Found<'_> {
 }
 
 /// Whether a line without a header is a message of the server's, and not somebody's words about one.
-pub(crate) fn knows_headerless(line: &str, among_records: bool) -> bool {
+///
+/// `may_exit` says that it stands where the server could have exited with any error.
+pub(crate) fn knows_headerless(line: &str, may_exit: bool) -> bool {
     let Some(Found { rule, captured, pattern: Some(pattern), before, .. }) = find(line, true, true) else {
         return false;
     };
@@ -95,7 +97,7 @@ pub(crate) fn knows_headerless(line: &str, among_records: bool) -> bool {
         (before.is_empty() || before.ends_with([':', '=', ']', '*'])) && !line.ends_with('?')
     } else if rule.mark == Mark::Exit {
         // Every other program prints `Error:` too.
-        among_records || stop::is_telling(&captured)
+        may_exit || stop::is_telling(&captured)
     } else {
         rule.form == Form::Headerless || pattern.literal_bytes >= DISTINCTIVE_BYTES
     }

@@ -40,9 +40,12 @@ pub(super) const RULES: &[Rule] = &[
         ],
         mark: Mark::Exit,
         form: Form::Headerless,
-        // Helm reports the server's answers with the same word.
+        // Helm reports the server's answers with the same word, and a CI runner its own end. Go's errors are no sentences.
         refine: Some(|it, error| {
-            !error.contains(" webhook ") && !error.contains(" FAILED: ") && describe_exit(it, error)
+            let is_sentence =
+                error.starts_with(char::is_uppercase) && !error.starts_with("Unable ") && !error.starts_with("Failed ");
+            let is_helms = error.contains(" webhook ") || error.contains(" FAILED: ");
+            !is_helms && describe_exit(it, error) && (it.cause != "other" || !is_sentence)
         }),
         ..RULE
     },
@@ -90,7 +93,7 @@ pub(super) const RULES: &[Rule] = &[
         form: Form::Headerless,
         refine: Some(|it, _| {
             (it.cause, it.detail) = ("panic", it.detail.split(" goroutine ").next().unwrap_or_default());
-            true
+            !it.detail.starts_with("test timed out")
         }),
         ..RULE
     },
@@ -212,7 +215,7 @@ pub(super) fn describe_exit<'a>(captured: &mut Captured<'a>, error: &'a str) -> 
     let note = match cause {
         "bad_flag" if error.contains("required flag") || error.contains("must be specified") => subject,
         // Go puts the outermost context of an error first.
-        "other" => error.split(": ").next().filter(|context| context.len() <= 120),
+        "other" => error.split(": ").next().filter(|context| context.len() <= 120).map(|it| it.trim_end_matches('.')),
         _ => None,
     };
     *captured = Captured { subject: subject.unwrap_or_default(), detail: error, cause, note: note.unwrap_or_default() };

@@ -27,7 +27,8 @@ pub(super) const RULES: &[Rule] = &[
         advice: Some(&UNREACHABLE),
         refine: Some(|it, error| {
             it.detail = address(error);
-            !is_abandoned(error) && is_datastore(it.detail)
+            // A line that a pager cut off may have gone on to say that it was canceled.
+            !is_abandoned(error) && !error.ends_with('>') && is_datastore(it.detail)
         }),
         ..RULE
     },

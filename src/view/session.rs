@@ -89,7 +89,11 @@ impl Session {
                 let source = listing.filter.source.unwrap_or(log.entries.get(from.unwrap_or(0)).source);
                 let own = || (0..count).filter(|&id| log.entries.get(id).source == source);
                 if own().take(50).any(|id| log.number(id).1) {
-                    Some(log.record_at(number as usize))
+                    own()
+                        .take_while(|&id| log.record_number(id) <= Some(number))
+                        .filter(|&id| log.record_number(id).is_some())
+                        .last()
+                        .or(own().next())
                 } else {
                     own()
                         .filter(|&id| log.entries.get(id).line <= number)

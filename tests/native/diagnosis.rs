@@ -254,6 +254,32 @@ fn a_message_in_a_sentence_or_a_command_and_an_operators_panic_are_no_evidence()
 }
 
 #[test]
+fn a_ci_runners_last_line_is_not_the_servers() {
+    for line in
+        ["Error: Process completed with exit code 1.", "Error: exit status 1", "panic: test timed out after 10m0s"]
+    {
+        assert_eq!(faults(&report(log(&START) + line)), [""; 0], "{line}");
+    }
+    assert_eq!(faults(&report(log(&START[..3]) + "Error: The operation was canceled.")), [""; 0]);
+    assert_eq!(faults(&report(log(&START[..3]) + "Error: no audit policy")), ["problem start_failed 1"]);
+}
+
+#[test]
+fn two_clusters_keep_their_own_evidence() {
+    let cluster = log(&START[..5])
+        + &log(&[(2, "I storage_scheduling", "created PriorityClass system-node-critical with value 2000001000")])
+        + &log(&START[5..])
+        + &log(&[(60, "I handler", "Adding GroupVersion cilium.io v2 to ResourceManager"), (70, "W dispatcher", OPEN)]);
+    let report = crate::try_files(&[cluster.clone(), cluster.replace("0413", "0613")]).unwrap();
+    assert_eq!(faults(&report), ["notice webhook_failed_open 1"; 2]);
+    for (finding, file) in report["findings"].as_array().unwrap().iter().zip(["file0", "file1"]) {
+        assert_eq!(each(&finding["lines"], "source"), json!([file, file]));
+        assert_eq!(each(&finding["lines"], "record"), json!([9, 10]));
+        assert!(finding["status"].as_str().unwrap().contains("The log ends there"));
+    }
+}
+
+#[test]
 fn a_single_line_is_diagnosed() {
     let helm = "Error: INSTALLATION FAILED: 1 error occurred:\n\t* Internal error occurred: failed calling webhook \"a.io\": EOF";
     assert_eq!(faults(&report(helm)), ["problem webhook_failed_closed 1"]);

@@ -178,9 +178,52 @@ fn a_log_of_something_else_is_named() {
         ("2020-01-01 00:00:00.000000 I | etcdmain: etcd Version: 3.4.3\n".into(), "etcd's log"),
         (log(&[(0, "I server", "Version: v1.20.0"), (1, "E kubelet", "node not found")]), "kubelet log"),
         (log(&[(0, "I secure_serving", "Serving securely on [::]:10250"), (1, "E scraper", "Failed to scrape node")]), "metrics-server log"),
+        (log(&[(0, "E leaderelection", "lost"), (0, "E server", "cannot run")]) + "Error: leader election lost", "another program"),
+        (log(&[(0, "I trace", "Trace[1]: \"Reflector ListAndWatch\" name:pkg/mod/k8s.io/client-go@v0.28.3/r.go:2 (13-Apr-2026 10:00:00.000) (total time: 48358ms):")]), "another program"),
         (log(&[(0, "I main", "starting manager"), (1, "E leaderelection", "lost")]), "another program"),
     ];
     for (input, words) in cases {
         assert!(refusal(&input).contains(words), "{input:?}: {}", refusal(&input));
     }
+}
+
+#[test]
+fn a_form_that_would_be_misread_is_refused_by_its_name() {
+    let line = log(&[(0, "I instance", "Using reconciler: lease")]);
+    for (input, words) in [
+        (format!("---\ninsertId: x\ntextPayload: '{line}'"), "--format=json"),
+        (format!("<?xml version='1.0'?>\n<v>{line}</v>"), "XML or HTML"),
+        (format!("ok: [cp1] => {{\n    \"stdout\": {}\n}}", json!(line)), "Ansible"),
+    ] {
+        assert!(refusal(&input).contains(words), "{}", refusal(&input));
+    }
+}
+
+#[test]
+fn ansibles_json_and_columns_after_a_json_record_change_nothing() {
+    let text = recording("1.25.3-etcd-json");
+    let columns: String = text.lines().map(|line| format!("EVENTS\t37\t{line}\t1798\n")).collect();
+    assert_eq!(story(&report(columns)), story(&report(&text)));
+    let text = recording("1.29.4-restart");
+    let ansible = json!({"stdout": text, "stdout_lines": text.lines().collect::<Vec<_>>()});
+    assert_eq!(story(&report(format!("{ansible:#}"))), story(&report(&text)));
+}
+
+#[test]
+fn lines_that_a_pager_cut_are_told_of_and_prove_no_outage() {
+    let cut = |line: &str| if line.len() > 170 { format!("{}>\n", &line[..169]) } else { format!("{line}\n") };
+    let report = report(recording("1.34.3-showcase").lines().map(cut).collect::<String>());
+    assert!(report["input_notes"][0].as_str().unwrap().contains("cut off at column 170"));
+    assert!(!faults(&report).concat().contains("etcd_unreachable"));
+    let closed = r#"{"ts":1798196766802.7,"caller":"m/dispatcher.go:2","msg":"Failed calling webhook, failing closed a.io: failed calling webhook \"a.io\": failed to"#;
+    assert_eq!(faults(&crate::report(closed)), ["problem webhook_failed_closed 1"]);
+}
+
+#[test]
+fn one_pod_in_several_streams_is_one_server() {
+    let text = recording("1.29.4-bootstrap");
+    let (info, others): (Vec<_>, Vec<_>) = text.lines().partition(|line| line.starts_with('I'));
+    let streams: String =
+        others.iter().chain(&info).map(|line| format!("[pod/kube-apiserver-a/kube-apiserver] {line}\n")).collect();
+    assert_eq!(story(&report(streams))["runs"], story(&report(text))["runs"]);
 }

@@ -162,7 +162,7 @@ impl<'a> Episode<'a> {
 
         let longest_pause =
             self.entries.windows(2).map(|pair| log.time(pair[1]) - log.time(pair[0])).max().unwrap_or(0);
-        let silence = log.span.map_or(0, |(_, end)| end - span.1).max(0);
+        let silence = log.runs.end_of_server(&log.entries, last).map_or(0, |end| end - span.1).max(0);
         let ongoing = log.own_time(last).is_some() && silence <= (2 * longest_pause).max(10 * SECOND);
         let keeps_coming =
             self.count >= 4 && (LASTING..=self.count as Time * SLOWEST_RETRY).contains(&(span.1 - span.0));

@@ -6,6 +6,7 @@ use super::{Episode, Finding, Log, Step, WayOut};
 use crate::{
     analysis::{
         groups::{Group, Origin},
+        runs::Boot,
         webhooks::Webhook,
     },
     record::EntryId,
@@ -67,12 +68,21 @@ fn story(log: &Log, hook: &Webhook, episode: &Episode, group: Option<&Group>, al
         finding.level = Level::Notice;
     }
 
-    let group = group.filter(|group| log.time(group.first) <= last);
-    let allocation =
-        allocations[..allocations.partition_point(|&id| log.time(id) <= last + INSTALLING)].last().copied();
-    finding
-        .steps
-        .extend(group.map(|group| Step { entry: group.first, text: format!("The CRDs of {} appear", group.product) }));
+    // What came before a first boot happened in another cluster.
+    let run = log.runs.containing(&log.entries, finding.first());
+    let is_in_cluster = |&id: &EntryId| run.boot != Boot::First || id >= run.first;
+    let appearances = group.iter().flat_map(|group| [&group.first].into_iter().chain(&group.again)).copied();
+    let appearance = appearances.take_while(|&id| log.time(id) <= last).last().filter(is_in_cluster);
+    let group = group.filter(|_| appearance.is_some());
+    let allocation = allocations[..allocations.partition_point(|&id| log.time(id) <= last + INSTALLING)]
+        .last()
+        .copied()
+        .filter(is_in_cluster);
+    finding.steps.extend(
+        group
+            .zip(appearance)
+            .map(|(group, entry)| Step { entry, text: format!("The CRDs of {} appear", group.product) }),
+    );
     finding.steps.extend(allocation.map(|entry| {
         let service = log.entries.captured(log.entries.get(entry));
         Step {
@@ -86,11 +96,8 @@ fn story(log: &Log, hook: &Webhook, episode: &Episode, group: Option<&Group>, al
     }));
     finding.steps.sort_by_number(|step| step.entry);
 
-    let installed = group
-        .map(|group| group.first)
-        .max(allocation)
-        .filter(|_| log.own_time(finding.first()).is_some())
-        .map(|id| log.time(id));
+    let installed =
+        appearance.max(allocation).filter(|_| log.own_time(finding.first()).is_some()).map(|id| log.time(id));
     let is_starting = |&id: &EntryId| NOT_THERE_YET.contains(&log.entries.captured(log.entries.get(id)).cause);
     match installed {
         Some(installed) if last - installed.min(first) <= INSTALLING && episode.entries.iter().all(is_starting) => {

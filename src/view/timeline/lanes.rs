@@ -272,6 +272,7 @@ impl Lanes {
             row.selection = Some(Selection { entry: groups[0].first, topic: Topic::Product });
             for group in groups {
                 row.add(Kind::Use, instants(log, group.uses.values()));
+                row.add(Kind::Install, instants(log, &group.again));
                 let kind = if group.origin == Origin::Installed { Kind::Install } else { Kind::Change };
                 row.add(
                     kind,
