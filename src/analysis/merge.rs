@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use super::runs::addresses_differ;
 use crate::{
     input::notes::{Note, Notes},
     pass,
@@ -179,11 +180,10 @@ fn continue_servers(entries: &Entries, extents: &[Extent], servers: &mut [u16]) 
         // Empty storage or another address means another server, however well the times fit.
         let can_continue = |&&server: &&usize| {
             let Extent { last, address, .. } = whole[server];
-            let same_address = address == next.address || address.is_empty() || next.address.is_empty();
             let grace = if next.last > last { crate::time::MILLISECOND * 10 } else { 0 };
             last <= next.first + grace
                 && may_be_one(entries, server, source)
-                && same_address
+                && !addresses_differ(address, next.address)
                 && (!next.is_first_boot || next.address.is_empty())
         };
         match earlier.iter().filter(can_continue).max_by_key(|&&server| whole[server].last) {

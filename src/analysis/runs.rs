@@ -151,8 +151,13 @@ impl Runs {
         index
     }
 
+    /// The runs of the server that wrote this entry.
+    fn of_server(&self, entries: &Entries, id: EntryId) -> &[usize] {
+        &self.by_server[usize::from(self.servers[usize::from(entries.get(id).source)])]
+    }
+
     pub fn index_of(&self, entries: &Entries, id: EntryId) -> usize {
-        let runs = &self.by_server[usize::from(self.servers[usize::from(entries.get(id).source)])];
+        let runs = self.of_server(entries, id);
         runs[runs.partition_point(|&index| self.all[index].first <= id).saturating_sub(1)]
     }
 
@@ -162,7 +167,7 @@ impl Runs {
 
     /// The time of the last record of the server that wrote this entry.
     pub fn end_of_server(&self, entries: &Entries, id: EntryId) -> Option<Time> {
-        let runs = &self.by_server[usize::from(self.servers[usize::from(entries.get(id).source)])];
+        let runs = self.of_server(entries, id);
         runs.iter().rev().find_map(|&index| self.all[index].end).map(|end| entries.get(end).time)
     }
 
@@ -170,6 +175,11 @@ impl Runs {
     pub fn server_count(&self) -> usize {
         self.by_server.iter().filter(|runs| !runs.is_empty()).count()
     }
+}
+
+/// An address that the log does not give may be any.
+pub(super) fn addresses_differ(one: &str, other: &str) -> bool {
+    one != other && !one.is_empty() && !other.is_empty()
 }
 
 /// A milestone needs a time. Only the ends of a process, and its first words, come without one.
@@ -195,6 +205,10 @@ impl Run {
     /// The evidence that start-up was over, if only the estimate.
     pub fn started(&self) -> Option<EntryId> {
         self.ready.or(self.priority_classes)
+    }
+
+    pub fn fails_while_stopping(&self) -> bool {
+        self.shutdown.zip(self.exit).is_some_and(|(shutdown, exit)| shutdown < exit)
     }
 
     pub fn failure<'a>(&self, entries: &'a Entries) -> Option<&'a str> {

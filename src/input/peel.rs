@@ -86,11 +86,13 @@ impl Peeler {
         self.bare.is_some_and(|source| sink.grouper.continue_trace(source, text))
     }
 
-    /// An archive's members are left alone: most are no log of the apiserver's.
     pub fn tell_of_cut_lines(&self, column: usize, sink: &mut Sink) {
+        if self.in_archive {
+            return; // Most members are no log of the apiserver's.
+        }
         let cause = format!("Its lines are cut off at column {column}, as a pager does, so faults may be missed.");
         let refusal = Refusal::new(cause, "Get the log again, with --no-pager or straight into a file.");
-        sink.notes().unreadable.extend((!self.in_archive).then(|| refusal.in_file(&self.file)));
+        sink.notes().unreadable.push(refusal.in_file(&self.file));
     }
 
     /// A row's text may be several lines.

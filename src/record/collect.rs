@@ -170,10 +170,13 @@ impl Collector {
         // A server that is serving has no error left to exit with, so `Error:` is then the word of whoever ran it.
         let may_exit = among_records && !self.streams[usize::from(source)].is_serving;
         let code = line.split('`').skip(1).step_by(2).filter(|_| line.contains('`'));
-        code.chain([line]).chain(matcher::after_lead(line)).find_map(|text| match header::cut(text) {
-            Some(cut) => Some(cut.text),
-            None => (trace::after_id(text).is_some() || matcher::knows_headerless(&message::unwrapped(text), may_exit))
+        code.chain([line]).chain(std::iter::once(line).filter_map(matcher::after_lead)).find_map(|text| {
+            match header::cut(text) {
+                Some(cut) => Some(cut.text),
+                None => (trace::after_id(text).is_some()
+                    || matcher::knows_headerless(&message::unwrapped(text), may_exit))
                 .then_some(text),
+            }
         })
     }
 
@@ -299,8 +302,7 @@ impl Stream {
             Some(Mark::Exit) if !record.counted && writer != Writer::Apiserver && self.last_was_not_its_own => {
                 writer = Writer::Doubtful
             }
-            // An operator is built from the module cache, and Kubernetes from its own tree.
-            _ if self.own == 0 && words::head(record.message, 80).contains("pkg/mod/k8s.io/") => {
+            _ if self.own == 0 && component::is_an_operators(record.message) => {
                 writer = Writer::Other(component::ANOTHER)
             }
             _ => {}

@@ -1,6 +1,10 @@
 //! Who wrote a record. A section, unit or tag decides first; content decides only where they do not.
 
-use crate::rules::Mark;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
+use crate::{rules::Mark, words};
 
 /// What a section, unit or tag says about its lines.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -166,7 +170,7 @@ pub(crate) fn by_file(file: &str) -> Option<Writer> {
         "scraper" => Writer::Other("metrics-server"),
         // Only a server that delegates authentication to the apiserver has these.
         "requestheader_controller" | "configmap_cafile_content" => Writer::Other(ANOTHER),
-        // The apiserver elects no leader, but nearly every operator does.
+        // Nearly every operator elects a leader. The apiserver does so only behind a feature gate.
         "leaderelection" => Writer::Other(ANOTHER),
         "config_logging" => Writer::Other("etcd"),
         _ => Writer::Doubtful,
@@ -209,8 +213,14 @@ pub(crate) struct Known<'a> {
 
 /// From 1.31 the kubelet's calls to the runtime are logged from `log.go`, with gRPC errors like etcd's.
 fn is_kubelets_call(message: &str) -> bool {
-    let name = crate::words::head(message, 80);
+    let name = words::head(message, 80);
     name.contains(" from runtime service failed") || name.contains(" from image service failed")
+}
+
+/// An operator is built from the module cache, and Kubernetes from its own tree. Every record of an excerpt comes here.
+pub(crate) fn is_an_operators(message: &str) -> bool {
+    static MODULE_CACHE: LazyLock<Finder> = LazyLock::new(|| Finder::new("pkg/mod/k8s.io/"));
+    MODULE_CACHE.find(words::head(message, 80).as_bytes()).is_some()
 }
 
 /// An operator's stack, or one that reaches `main` without passing through Kubernetes.

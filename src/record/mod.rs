@@ -22,7 +22,10 @@ use serde::{Deserialize, Serialize};
 use crate::{
     rules::{self, Mark, Rule, RuleId},
     time::Time,
+    words,
 };
+
+const MOST_LAST_WORDS: usize = 10_000;
 
 /// A position in [`Entries::all`].
 pub(crate) type EntryId = u32;
@@ -163,6 +166,7 @@ pub(crate) struct Source {
 #[derive(Clone)]
 pub(crate) struct LastWords {
     pub line: u32,
+    /// Without a full stop, to be quoted in a sentence.
     pub text: String,
     /// The service was stopped on request.
     pub is_orderly: bool,
@@ -170,8 +174,8 @@ pub(crate) struct LastWords {
 
 impl Source {
     pub fn add_last_words(&mut self, line: u32, text: &str, is_orderly: bool) {
-        if self.last_words.len() < crate::limits::SOURCES {
-            let text = crate::words::shorten(crate::words::first_line(text), 200).into();
+        if self.last_words.len() < MOST_LAST_WORDS {
+            let text = words::shorten(words::first_line(text), 200).trim_end_matches('.').into();
             self.last_words.push(LastWords { line, text, is_orderly });
         }
     }

@@ -88,7 +88,7 @@ static CREDENTIALS: Causes = Causes::new(&[
         needles: &["Post \"http", "Post \\\"http", "Post http"],
         label: "a token that could not be checked",
         why: "The call to the authentication webhook failed, so the token may well be good. The first line has the error.",
-        next_step: "On the control-plane node, find the webhook's kubeconfig, and check the address and CA in it.",
+        next_step: CHECK_WEBHOOK,
         command: AUTH_FLAGS,
     },
     Cause {
@@ -96,7 +96,7 @@ static CREDENTIALS: Causes = Causes::new(&[
         needles: &["authenticator not initialized", "fetching keys"],
         label: "an OIDC token that could not be checked",
         why: "The server has not got the OIDC issuer's keys, so the token may well be good.",
-        next_step: "Check the issuer's URL and CA, and that the control-plane node can reach it.",
+        next_step: CHECK_ISSUER,
         command: AUTH_FLAGS,
     },
     Cause {
@@ -170,6 +170,9 @@ static REFUSED: Advice = Advice {
     ..ADVICE
 };
 
+const CHECK_WEBHOOK: &str =
+    "On the control-plane node, find the webhook's kubeconfig, and check the address and CA in it.";
+const CHECK_ISSUER: &str = "Check the issuer's URL and CA, and that the control-plane node can reach it.";
 const AUTH_FLAGS: &str =
     "sudo grep -nE 'oidc|authentication|authorization|audit' /etc/kubernetes/manifests/kube-apiserver.yaml";
 
@@ -179,7 +182,7 @@ static OIDC: Advice = Advice {
     impact: "Its tokens are refused until it answers. The server keeps trying.",
     cause: "The server printed: {detail}.",
     unknown: "The log does not say when it succeeds.",
-    next_step: "Check the issuer's URL and CA, and that the control-plane node can reach it.",
+    next_step: CHECK_ISSUER,
     command: AUTH_FLAGS,
     ..ADVICE
 };
@@ -190,7 +193,7 @@ static AUTHENTICATOR: Advice = Advice {
     title: "The authentication webhook failed: {label} ?? The authentication webhook failed",
     impact: "Tokens that only it can check were refused, unless its earlier answer was still cached.",
     unknown: "The log does not name the clients.",
-    next_step: "On the control-plane node, find the webhook's kubeconfig, and check the address and CA in it.",
+    next_step: CHECK_WEBHOOK,
     command: AUTH_FLAGS,
     unit: "call",
     causes: Some(&webhook::CALL),

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::{Episode, Finding, Log, Step};
 use crate::{
-    analysis::runs::{Ending, Run},
+    analysis::runs::{Ending, Run, addresses_differ},
     record::EntryId,
     rules::{Advice, stop, storage},
     sort::SortByNumber,
@@ -75,9 +75,7 @@ fn advice_for(log: &Log, run: &Run) -> &'static Advice {
     let was_starting = run.start.is_some() && run.started().is_none() && !run.has_gap;
     match run.failure(&log.entries) {
         Some("panic") if !was_starting => &stop::PANIC,
-        _ if run.ready.is_some() && run.shutdown.is_some_and(|shutdown| Some(shutdown) < run.exit) => {
-            &stop::SHUTDOWN_FAILED
-        }
+        _ if run.ready.is_some() && run.fails_while_stopping() => &stop::SHUTDOWN_FAILED,
         Some("other")
             if run.started().is_some() || run.is_excerpt() && log.time(run.last) - log.time(run.first) > 2 * MINUTE =>
         {
@@ -105,23 +103,17 @@ fn exit(log: &Log, episode: &Episode) -> Finding {
     }
     finding.steps.sort_by_number(|step| step.entry);
     let run = log.runs.containing(&log.entries, finding.last());
-    if run.ready.is_none() && run.shutdown.is_some_and(|shutdown| shutdown < finding.last()) {
+    if run.ready.is_none() && run.fails_while_stopping() {
         finding.cause = format!(
             "The server had been told to stop while it was starting, which is probably all that went wrong. {}",
             finding.cause
         );
     }
-    if later_start(log, run).is_some() {
+    tell_outcome(log, run, &mut finding);
+    if !finding.ongoing {
         finding.title = finding.title.replacen("The server did not start", "A start failed", 1);
     }
-    tell_outcome(log, run, &mut finding);
     finding
-}
-
-fn later_start(log: &Log, run: &Run) -> Option<EntryId> {
-    std::iter::successors(run.next, |&index| log.runs.all[index].next)
-        .take(1000)
-        .find_map(|index| log.runs.all[index].started())
 }
 
 /// Whether the server came back says more than a rate.
@@ -132,8 +124,10 @@ fn tell_outcome(log: &Log, run: &Run, finding: &mut Finding) {
         words::times(finding.count),
         if finding.count == 1 { at.replace("last ", "") } else { at }
     );
-    finding.ongoing = later_start(log, run).is_none();
-    finding.status = match (later_start(log, run), run.next) {
+    let later = std::iter::successors(run.next, |&index| log.runs.all[index].next);
+    let later_start = later.take(1000).find_map(|index| log.runs.all[index].started());
+    finding.ongoing = later_start.is_none();
+    finding.status = match (later_start, run.next) {
         (Some(started), _) => {
             format!("{seen} A later start succeeded, at {}.", log.when(log.time(started)))
         }
@@ -148,9 +142,7 @@ fn unclean_stop(log: &Log, mut episode: Episode) -> Finding {
     let runs = || episode.entries.iter().map(|&id| (log.runs.containing(&log.entries, id), next(id)));
     let told: Vec<_> = runs().filter_map(|(run, next)| run.last_words(&log.entries, next)).collect();
     let words = told.iter().find(|words| !words.is_orderly).or(told.first());
-    let has_moved = runs().all(|(run, next)| {
-        next.is_some_and(|next| next.address != run.address && !next.address.is_empty() && !run.address.is_empty())
-    });
+    let has_moved = runs().all(|(run, next)| next.is_some_and(|next| addresses_differ(&run.address, &next.address)));
     episode.advice = match words {
         Some(words) if words.is_orderly => &stop::STOPPED_BY_SYSTEMD,
         Some(_) => &stop::DIED_WITH_PROCESS,
@@ -161,7 +153,7 @@ fn unclean_stop(log: &Log, mut episode: Episode) -> Finding {
         .names
         .set("subject", "")
         .set("note", words.map(|it| it.line.to_string()).unwrap_or_default())
-        .set("detail", words.map_or("", |it| it.text.trim_end_matches('.')));
+        .set("detail", words.map_or("", |it| &it.text));
 
     let mut finding = episode.finding();
     finding.steps.clear();
