@@ -122,6 +122,12 @@ impl Runs {
         runs
     }
 
+    /// A server's last run that logged no exit, with what others said of its death.
+    pub fn death<'a>(&self, entries: &'a Entries) -> Option<(&Run, &'a LastWords)> {
+        let last_runs = self.all.iter().filter(|run| run.next.is_none() && run.exit.is_none());
+        last_runs.filter_map(|run| Some((run, run.last_words(entries, None)?))).find(|(_, words)| !words.is_orderly)
+    }
+
     fn begin(&mut self, entries: &Entries, server: u16, before: Option<usize>, id: EntryId) -> usize {
         let index = self.all.len();
         let (mut first, next) = (id, entries.get(id));

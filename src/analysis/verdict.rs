@@ -34,8 +34,7 @@ pub(super) fn of(log: &Log) -> String {
     if !problems.is_empty() {
         return format!("{}.", capitalise(&clauses(log, &problems, "problem")));
     }
-    let last_runs = log.runs.all.iter().filter(|run| run.next.is_none() && run.exit.is_none());
-    if let Some(last) = last_runs.filter_map(|run| run.last_words(&log.entries, None)).find(|it| !it.is_orderly) {
+    if let Some((_, last)) = log.runs.death(&log.entries) {
         let text = words::printable(&last.text);
         return format!(
             "The server logged no problem of its own, but its process then died, says line {}: {text}.",

@@ -14,11 +14,10 @@ pub(super) struct SummaryProps {
 #[component]
 pub(super) fn Summary(SummaryProps { handle, show }: &SummaryProps) -> Html {
     let overview = &handle.opened.overview;
-    let worst = overview.findings.first().map(|item| item.selection.clone());
     html! {
         <section class="summary" aria-label="Summary">
             <h1 class={classes!("verdict", overview.level.name())}>
-                <button title="Open the first finding" onclick={handle.on(Action::Select(worst))}>{&overview.verdict}</button>
+                <button title="Open the evidence" onclick={handle.on(Action::Select(overview.evidence.clone()))}>{&overview.verdict}</button>
             </h1>
             <p class="headline">{&overview.headline}</p>
             for warning in &overview.warnings {

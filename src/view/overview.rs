@@ -25,8 +25,10 @@ pub(crate) struct Overview {
     pub name: String,
     pub headline: String,
     pub verdict: String,
-    /// Of the worst finding.
+    /// Of the verdict.
     pub level: Level,
+    /// What the verdict opens.
+    pub evidence: Option<Selection>,
     pub cards: Vec<(String, String, Option<Selection>)>,
     /// Worst first, each followed by its effects.
     pub findings: Vec<Item>,
@@ -104,13 +106,21 @@ pub(crate) fn of(log: &Log, lanes: &Lanes, view: View) -> Overview {
         .map(item)
         .collect();
 
+    let (level, evidence) = match (findings.first(), log.runs.death(&log.entries)) {
+        (worst, Some((run, _))) if worst.is_none_or(|it| it.level != Level::Problem) => {
+            (Level::Problem, Some(Selection { entry: run.last, topic: Topic::Record }))
+        }
+        (Some(worst), _) => (log.findings[0].level, Some(worst.selection.clone())),
+        (None, _) => (Level::Routine, None),
+    };
     let sources = (0..).zip(&log.entries.sources).filter(|(_, source)| source.has_entries && log.has_several_sources());
     let [info, warnings, errors, fatal] = log.severity;
     Overview {
         name: words::printable(&words::list(&log.notes.files, 2)),
         headline: log.headline(),
         verdict: log.verdict().into(),
-        level: log.findings.first().map_or(Level::Routine, |finding| finding.level),
+        level,
+        evidence,
         cards: log.cards().into_iter().enumerate().map(card).collect(),
         more_findings: log.findings.len() - findings.len(),
         findings,
@@ -141,5 +151,25 @@ pub(crate) fn of(log: &Log, lanes: &Lanes, view: View) -> Overview {
         sources: sources.take(200).map(|(id, source)| (id, words::printable(source.name()))).collect(),
         is_comparable: log.comparable().len() > 1,
         view,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing;
+
+    #[test]
+    fn a_death_that_only_the_journal_tells_is_shown_as_a_problem() {
+        let start = "Apr 13 10:00:00 cp1 k3s[8]: I0413 10:00:00.000000 8 server.go:150] Version: v1.31.0\n\
+            Apr 13 10:00:02 cp1 k3s[8]: I0413 10:00:02.000000 8 secure_serving.go:213] Serving securely on [::]:6443\n";
+        let death = "Apr 13 10:00:09 cp1 systemd[1]: k3s.service: Main process exited, code=killed, status=9/KILL\n";
+        let verdict = |text: &str| {
+            let log = testing::read(text);
+            let overview = of(&log, &Lanes::of(&log), View::default());
+            (overview.level, overview.evidence.map(|it| it.entry))
+        };
+        assert_eq!(verdict(start), (Level::Routine, None));
+        assert_eq!(verdict(&format!("{start}{death}")), (Level::Problem, Some(1)));
     }
 }
