@@ -9,6 +9,7 @@ pub(crate) mod export;
 pub(crate) mod keys;
 pub(crate) mod list;
 pub(crate) mod overview;
+mod pattern;
 pub(crate) mod protocol;
 pub(crate) mod search;
 pub(crate) mod session;

@@ -1,11 +1,8 @@
 //! Search through the stored text, a slice at a time, so that a new query never waits for an old one.
 
-use std::ops::Range;
-
-use memchr::memmem::Finder;
-use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
+use super::pattern::Pattern;
 use crate::{Log, record::EntryId, share::link::Search, time::Time};
 
 /// What a request waits for at most: some tens of milliseconds. The first slice is an eighth, for early hits.
@@ -20,16 +17,10 @@ pub(crate) struct Progress {
     pub error: Option<String>,
 }
 
-enum Matcher {
-    /// In lower case.
-    Plain(Box<Finder<'static>>),
-    Regex(Regex),
-}
-
 #[derive(Default)]
 pub(crate) struct Searcher {
     query: Search,
-    matcher: Option<Matcher>,
+    pattern: Option<Pattern>,
     error: Option<String>,
     next: EntryId,
     pub hits: Vec<EntryId>,
@@ -41,28 +32,20 @@ impl Searcher {
     /// Goes on with the query, or starts it if it is new.
     pub fn advance(&mut self, log: &Log, query: Search) -> Progress {
         if query != self.query {
-            let matcher = compile(&query);
+            let pattern = (!query.text.is_empty()).then(|| Pattern::new(&query)).transpose();
             *self = Self {
                 query,
-                error: matcher.as_ref().err().cloned(),
-                matcher: matcher.ok().flatten(),
+                error: pattern.as_ref().err().cloned(),
+                pattern: pattern.ok().flatten(),
                 ..Self::default()
             };
         }
-        let (mut budget, mut lower, end) =
-            (if self.next == 0 { SLICE_BYTES / 8 } else { SLICE_BYTES }, Vec::new(), log.entries.all.len() as EntryId);
-        while let Some(matcher) = self.matcher.as_ref().filter(|_| self.next < end && budget > 0) {
+        let mut budget = if self.next == 0 { SLICE_BYTES / 8 } else { SLICE_BYTES };
+        let end = log.entries.all.len() as EntryId;
+        while let Some(pattern) = self.pattern.as_mut().filter(|_| self.next < end && budget > 0) {
             let text = log.text(self.next);
             budget = budget.saturating_sub(text.len() + 32);
-            let is_hit = match matcher {
-                Matcher::Regex(regex) => regex.is_match(text.as_bytes()),
-                Matcher::Plain(finder) => {
-                    lower.clear();
-                    lower.extend(text.bytes().map(|byte| byte.to_ascii_lowercase()));
-                    finder.find(&lower).is_some()
-                }
-            };
-            if is_hit {
+            if pattern.is_in(text) {
                 self.hits.push(self.next);
                 // Entries are in order but for small steps back, which would cost a sort to undo.
                 self.times.push(log.time(self.next).max(self.times.last().copied().unwrap_or(Time::MIN)));
@@ -71,31 +54,18 @@ impl Searcher {
         }
         Progress {
             hits: self.hits.len(),
-            is_done: self.matcher.is_none() || self.next == end,
+            is_done: self.pattern.is_none() || self.next == end,
             error: self.error.clone(),
         }
     }
 
     pub fn is_active(&self) -> bool {
-        self.matcher.is_some()
+        self.pattern.is_some()
     }
 
     /// The text in pieces, each marked as a hit or not.
     pub fn highlight(&self, text: &str) -> Vec<(String, bool)> {
-        let hits: Vec<Range<usize>> = match &self.matcher {
-            Some(Matcher::Regex(regex)) => regex
-                .find_iter(text.as_bytes())
-                .map(|hit| hit.range())
-                .filter(|hit| !hit.is_empty() && text.get(hit.clone()).is_some())
-                .take(50)
-                .collect(),
-            Some(Matcher::Plain(finder)) => finder
-                .find_iter(text.to_ascii_lowercase().as_bytes())
-                .map(|at| at..at + finder.needle().len())
-                .take(50)
-                .collect(),
-            None => Vec::new(),
-        };
+        let hits = self.pattern.as_ref().map(|pattern| pattern.places(text, 50)).unwrap_or_default();
         let (mut pieces, mut done) = (Vec::new(), 0);
         for hit in hits {
             pieces.extend([(text[done..hit.start].to_owned(), false), (text[hit.clone()].to_owned(), true)]);
@@ -104,21 +74,6 @@ impl Searcher {
         pieces.push((text[done..].into(), false));
         pieces
     }
-}
-
-fn compile(query: &Search) -> Result<Option<Matcher>, String> {
-    if query.text.is_empty() {
-        return Ok(None);
-    }
-    if !query.regex {
-        return Ok(Some(Matcher::Plain(Box::new(Finder::new(&query.text.to_ascii_lowercase()).into_owned()))));
-    }
-    // Unicode's tables would add to the download, and a log is nearly all ASCII.
-    let regex = RegexBuilder::new(&query.text).unicode(false).multi_line(true).size_limit(4 << 20).build();
-    // The error's last line says what is wrong. Those before it repeat the pattern.
-    regex
-        .map(|regex| Some(Matcher::Regex(regex)))
-        .map_err(|error| error.to_string().lines().last().unwrap_or_default().replace("error: ", ""))
 }
 
 #[cfg(test)]
