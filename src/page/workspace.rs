@@ -34,7 +34,7 @@ pub(super) struct WorkspaceProps {
 #[component]
 pub(super) fn Workspace(WorkspaceProps { opened, is_sharing, show, painted }: &WorkspaceProps) -> Html {
     let overview = &opened.overview;
-    let reducer = use_reducer(|| State::new(&overview.scale, overview.view.clone()));
+    let reducer = use_reducer(|| State::new(&overview.scale, &overview.labels, overview.view.clone()));
     let handle = Handle { opened: opened.clone(), dispatcher: reducer.dispatcher() };
     let state = Same(use_memo((*reducer).clone(), State::clone));
     let root = use_node_ref();

@@ -4,7 +4,7 @@ use super::{
     list::{CONTEXT, Listing},
     search::Progress,
     timeline::{
-        lanes::Lane,
+        lanes::{Label, Lane},
         scale::{Axis, Scale, Window},
         scene,
     },
@@ -14,6 +14,9 @@ use crate::{
     share::link::{Filter, Search, Selection, View},
     time::Time,
 };
+
+/// A lane with more rows starts folded, or it would push the lanes below it out of sight.
+const MOST_OPEN_ROWS: usize = 20;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct State {
@@ -73,13 +76,14 @@ pub(crate) enum Action {
 }
 
 impl State {
-    pub fn new(scale: &Scale, view: View) -> Self {
+    pub fn new(scale: &Scale, labels: &[Label], view: View) -> Self {
+        let rows = |lane| labels.iter().filter(|label| label.lane == lane && !label.is_head).count();
         Self {
             focus: view.selection.as_ref().map(|selection| selection.entry),
             view,
             focus_epoch: 0,
             context: None,
-            folded: Vec::new(),
+            folded: Lane::ALL.into_iter().filter(|&lane| rows(lane) > MOST_OPEN_ROWS).collect(),
             tab: Tab::Log,
             wrap: false,
             progress: Progress::default(),
@@ -167,11 +171,26 @@ impl State {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::share::link::Topic;
+    use crate::{share::link::Topic, testing, view::timeline::lanes::Lanes};
+
+    #[test]
+    fn a_lane_with_many_rows_starts_folded() {
+        let folded = |count| {
+            let line = |n| {
+                format!(
+                    "I0413 10:00:00.000000 1 handler.go:275] Adding GroupVersion vendor{n}.io v1 to ResourceManager\n"
+                )
+            };
+            let lanes = Lanes::of(&testing::read(&(0..count).map(line).collect::<String>()));
+            let labels: Vec<_> = lanes.rows.into_iter().map(|row| row.label).collect();
+            State::new(&lanes.scale, &labels, View::default()).folded
+        };
+        assert_eq!((folded(20), folded(21)), (vec![], vec![Lane::Crds]));
+    }
 
     #[test]
     fn the_same_search_again_stays_done() {
-        let mut state = State::new(&Scale::linear((0, 9_000)), View::default());
+        let mut state = State::new(&Scale::linear((0, 9_000)), &[], View::default());
         let search = Action::Search(Search { text: "a".into(), regex: false });
         for action in [search.clone(), Action::Searched(Progress { is_done: true, ..Progress::default() }), search] {
             state.apply(action);
@@ -181,7 +200,7 @@ mod tests {
 
     #[test]
     fn escape_drops_the_selection_and_then_the_range() {
-        let mut state = State::new(&Scale::linear((0, 9_000)), View::default());
+        let mut state = State::new(&Scale::linear((0, 9_000)), &[], View::default());
         for action in [
             Action::RangeEdge(false, 4_000),
             Action::Select(Some(Selection { entry: 7, topic: Topic::Record })),

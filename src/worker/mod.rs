@@ -49,7 +49,7 @@ async fn warm_up() {
     let file = File::new_with_str_sequence(&Array::of1(&include_str!("warm-up.log").into()), "");
     if let Ok(log) = files::read(file.into_iter().collect()).await {
         let (mut session, overview) = Session::open(log, link::View::default());
-        let state = State::new(&overview.scale, link::View::default());
+        let state = State::new(&overview.scale, &overview.labels, link::View::default());
         let requests = [
             scene::Query { width: 800, ..state.scene((0, 800)) }.into(),
             list::Query { listing: state.listing(), positions: 0..9 }.into(),

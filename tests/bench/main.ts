@@ -57,6 +57,9 @@ const PARTS: Record<string, () => Promise<void> | void> = {
         const regex = await tab.search(mix === "webhooks" ? "x509: .*(expired|unknown)" : "(leases|secrets)[/?,]");
         console.log(`${mix}: longest task ${longestTask ? `${longestTask} ms` : "under 50 ms"}; frames ${median(frames).toFixed(1)} ms, 95% under ${frames[Math.floor(frames.length * 0.95)]?.toFixed(1)} ms`);
         console.log(`  search: first hits ${plain.first.toFixed(0)} ms, all ${plain.all.toFixed(0)} ms; regex ${regex.first.toFixed(0)} ms, all ${regex.all.toFixed(0)} ms`);
+        await tab.page.fill("#search", "");
+        const wordless = await tab.search(String.raw`\d+\.\d+\.\d+\.\d+:9\d`);
+        console.log(`  a regex with no word to look for: all ${wordless.all.toFixed(0)} ms`);
       });
     }
   },
