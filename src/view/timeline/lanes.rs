@@ -1,5 +1,7 @@
 //! The rows of the timeline and their marks, built once for a log.
 
+use std::cell::OnceCell;
+
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -102,6 +104,8 @@ pub(crate) struct Row {
     pub tracks: Vec<Track>,
     /// Beside the marks, or in their place. Before a ` · ` stands its short form.
     pub caption: String,
+    /// The whole lane's marks. They are copied only once it is folded.
+    merged: OnceCell<Vec<Track>>,
 }
 
 pub(crate) struct Lanes {
@@ -143,6 +147,7 @@ impl Draft {
             label: Label { lane, text: self.text, note, is_head, is_tall, selection: self.selection },
             tracks,
             caption: words::printable(&self.caption),
+            merged: OnceCell::new(),
         }
     }
 }
@@ -186,6 +191,17 @@ impl Lanes {
         lanes.lane(Lane::Services, services, count(log.services.len()), Vec::new());
         lanes.lane(Lane::Records, Draft::new(Lane::Records.title(), String::new()), count(log.records()), Vec::new());
         lanes
+    }
+
+    /// What a lane's head shows while it is folded: one track of each kind, so that marks cluster across rows.
+    pub fn merged<'a>(&self, head: &'a Row) -> &'a [Track] {
+        head.merged.get_or_init(|| {
+            let mut all = Draft::new("", String::new());
+            for track in self.rows.iter().filter(|row| row.label.lane == head.label.lane).flat_map(|row| &row.tracks) {
+                all.add(track.kind, track.marks.all.iter().copied());
+            }
+            all.finish(head.label.lane, true, String::new()).tracks
+        })
     }
 
     fn lane(&mut self, lane: Lane, head: Draft, note: String, mut rows: Vec<Draft>) {

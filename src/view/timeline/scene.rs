@@ -121,15 +121,10 @@ pub(crate) fn of(log: &Log, lanes: &Lanes, hits: &[Time], query: Query) -> Scene
         let Some(height) = row.label.height(&query.folded) else { continue };
         painter.scene.rules.extend(Some(top).filter(|&top| row.label.is_head && top > 0.0));
         if top + height >= query.visible.0.into() && top <= query.visible.1.into() {
-            // A folded lane keeps its marks, on its head's row.
-            let is_folded = query.folded.contains(&row.label.lane);
-            let rows = lanes
-                .rows
-                .iter()
-                .filter(|other| std::ptr::eq(*other, row) || is_folded && other.label.lane == row.label.lane);
+            let tracks = if query.folded.contains(&row.label.lane) { lanes.merged(row) } else { &row.tracks };
             match row.label.lane {
                 Lane::Records => painter.density(lanes, hits, top + height - 2.0, height - 6.0, true),
-                _ => painter.row(row, rows.flat_map(|row| &row.tracks).collect(), top, height),
+                _ => painter.row(row, tracks.iter().collect(), top, height),
             }
         }
         top += height;
@@ -355,6 +350,18 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn a_folded_lane_clusters_the_marks_of_all_its_rows() {
+        let line = |n| {
+            format!("I0413 10:00:00.000000 1 handler.go:275] Adding GroupVersion vendor{n}.io v1 to ResourceManager\n")
+        };
+        let log = testing::read(&(0..5).map(line).collect::<String>());
+        let query = Query { width: 800, visible: (0, 999), folded: vec![Lane::Crds], ..Query::default() };
+        let scene = of(&log, &Lanes::of(&log), &[], query);
+        let is_group = |item: &&Item| item.selection.is_some() && item.y > 44.0;
+        assert_eq!(scene.items.iter().filter(is_group).map(|item| item.count).collect::<Vec<_>>(), [5]);
     }
 
     #[test]
