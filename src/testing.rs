@@ -30,6 +30,13 @@ pub(crate) fn read(text: &str) -> Log {
     reader.finish_at(now()).unwrap()
 }
 
+/// So many API groups, each its own product, installed at one instant.
+pub(crate) fn installs(count: usize) -> Log {
+    let header = "I0413 10:00:00.000000 1 handler.go:275]";
+    let line = |n| format!("{header} Adding GroupVersion vendor{n}.io v1 to ResourceManager\n");
+    read(&(0..count).map(line).collect::<String>())
+}
+
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};

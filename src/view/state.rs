@@ -176,12 +176,7 @@ mod tests {
     #[test]
     fn a_lane_with_many_rows_starts_folded() {
         let folded = |count| {
-            let line = |n| {
-                format!(
-                    "I0413 10:00:00.000000 1 handler.go:275] Adding GroupVersion vendor{n}.io v1 to ResourceManager\n"
-                )
-            };
-            let lanes = Lanes::of(&testing::read(&(0..count).map(line).collect::<String>()));
+            let lanes = Lanes::of(&testing::installs(count));
             let labels: Vec<_> = lanes.rows.into_iter().map(|row| row.label).collect();
             State::new(&lanes.scale, &labels, View::default()).folded
         };

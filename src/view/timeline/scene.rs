@@ -124,7 +124,7 @@ pub(crate) fn of(log: &Log, lanes: &Lanes, hits: &[Time], query: Query) -> Scene
             let tracks = if query.folded.contains(&row.label.lane) { lanes.merged(row) } else { &row.tracks };
             match row.label.lane {
                 Lane::Records => painter.density(lanes, hits, top + height - 2.0, height - 6.0, true),
-                _ => painter.row(row, tracks.iter().collect(), top, height),
+                _ => painter.row(row, tracks, top, height),
             }
         }
         top += height;
@@ -136,10 +136,10 @@ pub(crate) fn of(log: &Log, lanes: &Lanes, hits: &[Time], query: Query) -> Scene
 }
 
 impl Painter<'_> {
-    fn row(&mut self, row: &Row, mut tracks: Vec<&Track>, top: f64, height: f64) {
+    fn row(&mut self, row: &Row, tracks: &[Track], top: f64, height: f64) {
         let is_tall = height > 40.0;
         let is_under = |kind| is_tall && matches!(kind, Kind::Milestone | Kind::BadEnding);
-        tracks.retain(|track| is_tall || track.kind != Kind::Milestone);
+        let mut tracks: Vec<_> = tracks.iter().filter(|track| is_tall || track.kind != Kind::Milestone).collect();
         tracks.sort_by_number(|track| track.kind.look().0 as i64);
         let (mut beside, mut inside) = (Line::new(self.axis.width), Line::new(self.axis.width));
         let mut placed = Vec::new();
@@ -354,10 +354,7 @@ mod tests {
 
     #[test]
     fn a_folded_lane_clusters_the_marks_of_all_its_rows() {
-        let line = |n| {
-            format!("I0413 10:00:00.000000 1 handler.go:275] Adding GroupVersion vendor{n}.io v1 to ResourceManager\n")
-        };
-        let log = testing::read(&(0..5).map(line).collect::<String>());
+        let log = testing::installs(5);
         let query = Query { width: 800, visible: (0, 999), folded: vec![Lane::Crds], ..Query::default() };
         let scene = of(&log, &Lanes::of(&log), &[], query);
         let is_group = |item: &&Item| item.selection.is_some() && item.y > 44.0;
