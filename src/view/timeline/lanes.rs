@@ -194,10 +194,12 @@ impl Lanes {
     }
 
     /// What a lane's head shows while it is folded: one track of each kind, so that marks cluster across rows.
+    /// Services stay out: they have their own lane, and one that several webhooks share would be counted for each.
     pub fn merged<'a>(&self, head: &'a Row) -> &'a [Track] {
         head.merged.get_or_init(|| {
             let mut all = Draft::new("", String::new());
-            for track in self.rows.iter().filter(|row| row.label.lane == head.label.lane).flat_map(|row| &row.tracks) {
+            let rows = self.rows.iter().filter(|row| row.label.lane == head.label.lane);
+            for track in rows.flat_map(|row| &row.tracks).filter(|track| track.kind != Kind::Service) {
                 all.add(track.kind, track.marks.all.iter().copied());
             }
             all.finish(head.label.lane, true, String::new()).tracks

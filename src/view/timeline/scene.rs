@@ -362,6 +362,15 @@ mod tests {
     }
 
     #[test]
+    fn the_folded_webhooks_lane_counts_only_calls() {
+        let lanes = Lanes::of(&testing::read(&testing::recording("1.29.4-webhooks")));
+        let head = lanes.rows.iter().find(|row| row.label.lane == Lane::Webhooks).unwrap();
+        let marks: usize = lanes.merged(head).iter().map(|track| track.marks.all.len()).sum();
+        let (failed_open, failed_closed, denied) = (61, 52, 3);
+        assert_eq!(marks, failed_open + failed_closed + denied);
+    }
+
+    #[test]
     fn the_pointer_finds_the_mark_under_it() {
         let scene = scene(&testing::read(&testing::recording("1.34.3-showcase")), 1000, None);
         let phase = scene.items.iter().find(|item| item.title.starts_with("Build APIs")).unwrap();
