@@ -48,7 +48,7 @@ pub(super) fn Welcome(WelcomeProps { open, pick }: &WelcomeProps) -> Html {
             </p>
             <div class="target">
                 <p><button class="primary" onclick={pick}>{"Choose files"}</button>{" or drop them anywhere, or paste with Ctrl+V"}</p>
-                <p class="faint">{"A whole log or a few lines. Journals, CI output, cloud exports, gzip, zip and tar all work."}</p>
+                <p class="faint">{"A whole log or a few lines. It reads journals, CI output, JSON and CSV exports, gzip, zip and tar."}</p>
                 <textarea ref={text} aria-label="Log text or a klogline link" rows="3" spellcheck="false" placeholder="…or put the text, or a klogline link, here" />
                 <button onclick={read}>{"Read this text"}</button>
             </div>
