@@ -19,13 +19,14 @@
 #![cfg_attr(any(not(feature = "web"), target_arch = "wasm32"), allow(dead_code))]
 
 mod analysis;
-mod batch;
 #[cfg(not(target_arch = "wasm32"))]
 mod cli;
+mod cores;
 #[cfg(not(target_arch = "wasm32"))]
 mod follow;
 mod input;
 mod limits;
+mod literals;
 mod model;
 #[cfg(feature = "web")]
 mod page;

@@ -52,6 +52,8 @@ pub(crate) const LISTED_REQUESTS: usize = 1_000;
 pub(crate) const SAVED_ROWS: usize = 500_000;
 /// Distinct patterns of unknown warnings and errors. Later ones are grouped by their place in the source code.
 pub(crate) const PATTERNS: usize = 2_000;
+/// Distinct errors of one file that are quoted with their ports, addresses and ids. Later ones are quoted without.
+pub(crate) const FACTS_WITH_NUMBERS: usize = 1_000;
 /// Info records that no rule knows, in each log of another component than the apiserver. Later ones are only counted.
 pub(crate) const UNKNOWN_INFO: usize = 20_000;
 /// An `Error:` or a `panic:` that stands alone is read as the server's only this near a file's beginning.

@@ -59,6 +59,11 @@ pub(crate) fn first_line(text: &str) -> &str {
     &text[..memchr::memchr(b'\n', text.as_bytes()).unwrap_or(text.len())]
 }
 
+/// How many lines end in the text.
+pub(crate) fn count_lines(text: &str) -> u32 {
+    memchr::memchr_iter(b'\n', text.as_bytes()).count() as u32
+}
+
 /// Each line with its newline.
 pub(crate) fn whole_lines(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {

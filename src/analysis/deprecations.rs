@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Log, batch,
+    Log,
     model::{Component, EntryId, Fact, Field, traffic::Column},
 };
 
@@ -40,7 +40,7 @@ impl Log {
             return Vec::new();
         }
         let mut found = BTreeMap::new();
-        batch::for_each(self.entries.iter(), |(id, entry)| {
+        for (id, entry) in self.entries.iter() {
             let fact = self.entries.fact(entry);
             if self.entries.component(entry) != Component::Audit
                 && std::mem::take(&mut is_wanted[entry.fact.index()])
@@ -52,7 +52,7 @@ impl Log {
                 let known = found.entry((kind, name)).or_insert(new);
                 known.removed_in = known.removed_in.take().or(removed_in);
             }
-        });
+        }
         let mut all: Vec<_> = found.into_values().collect();
         self.add_callers(&mut all, &is_wanted);
         all

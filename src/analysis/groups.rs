@@ -15,7 +15,6 @@ use super::{
     traffic::changes::Edit,
 };
 use crate::{
-    batch,
     model::{Entries, EntryId, FactId, Field, Role},
     rules::Trait,
     time::{SECOND, Time},
@@ -62,7 +61,7 @@ pub(super) fn of(entries: &Entries, runs: &Runs) -> Vec<Group> {
     let mut built_in = HashSet::new();
     let (mut aggregated, mut seen) = (Vec::new(), vec![false; entries.facts.len()]);
 
-    batch::for_each(entries.apiservers(), |(id, entry)| {
+    for (id, entry) in entries.apiservers() {
         let role = entries.role(entry);
         let shown = if role == Role::Trace {
             entries.operation(entry).map_or(FactId::NOTHING, |it| it.crd)
@@ -70,7 +69,7 @@ pub(super) fn of(entries: &Entries, runs: &Runs) -> Vec<Group> {
             entry.fact
         };
         if role != Role::Group && std::mem::replace(&mut seen[shown.index()], true) {
-            return;
+            continue;
         }
         let fact = entries.facts.get(shown);
         let is_aggregated = fact.has(Trait::AggregatedApiDown);
@@ -79,7 +78,7 @@ pub(super) fn of(entries: &Entries, runs: &Runs) -> Vec<Group> {
             Role::FirstWrite => fact.get(Field::Resource),
             Role::Trace | Role::CrdName => fact.get(Field::Crd),
             _ if is_aggregated => fact.get(Field::ApiService),
-            _ => return,
+            _ => continue,
         };
         let (item, name) = match role {
             Role::Group => (fact.get(Field::Version), fact.get(Field::Group)),
@@ -91,7 +90,7 @@ pub(super) fn of(entries: &Entries, runs: &Runs) -> Vec<Group> {
             built_in.insert(name);
         }
         if products::is_built_in(name) || built_in.contains(name) {
-            return;
+            continue;
         }
 
         let group = groups.entry(name).or_insert_with(|| Group::new(name, id));
@@ -130,7 +129,7 @@ pub(super) fn of(entries: &Entries, runs: &Runs) -> Vec<Group> {
             }
             _ => keep(&mut group.crds, full_name),
         }
-    });
+    }
     aggregated.extend(groups.keys().filter(|name| products::is_aggregated(name)));
     aggregated.into_iter().for_each(|name| groups[name].origin = Origin::Aggregated);
     let mut groups: Vec<_> = groups.into_values().collect();

@@ -28,7 +28,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::prepare::{Prepared, prepare};
 use crate::{
-    Refusal, batch,
+    Refusal,
     model::{
         ClockId, Component, Entries, EntryId, Fact, FactId, FindingId, Form, NodeId, Platform, Role, Severity, Source,
         Stream, notes::Notes, store::Store,
@@ -170,7 +170,7 @@ impl Log {
         }
         let (mut by_stream, has_apiserver) = (vec![0; files.len()], !self.runs.all.is_empty());
         self.record_numbers.reserve_exact(self.entries.all.len());
-        batch::for_each(self.entries.iter(), |(id, entry)| {
+        for (id, entry) in self.entries.iter() {
             let fact = self.entries.fact(entry);
             let is_apiservers = self.entries.component(entry) == Component::Apiserver;
             let is_counted = is_apiservers && entry.form == Form::Klog;
@@ -188,7 +188,7 @@ impl Log {
             }
             // The others log many errors about ordinary pods, which would bury the apiserver's.
             if has_apiserver && !is_apiservers {
-                return;
+                continue;
             }
             if fact.role == Role::Service {
                 self.services.push(id);
@@ -201,7 +201,7 @@ impl Log {
                 });
                 (pattern.last, pattern.count) = (id, pattern.count + 1);
             }
-        });
+        }
         for (id, stream) in self.entries.live_streams() {
             *self.components.entry(stream.component).or_default() += by_stream[id.index()];
         }

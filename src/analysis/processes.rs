@@ -2,7 +2,6 @@
 
 use super::runs::Run;
 use crate::{
-    batch,
     model::{Component, Entries, Entry, EntryId, Field, Role, ServerId},
     time::{SECOND, Time},
 };
@@ -23,7 +22,7 @@ pub(super) fn of(entries: &Entries) -> Vec<(ServerId, Run)> {
     let mut runs: Vec<(ServerId, Run)> = Vec::new();
     let mut current: Vec<Option<usize>> = vec![None; entries.streams.len()];
     let mut has_begun = vec![false; entries.streams.len()];
-    batch::for_each(others(), |(id, entry)| {
+    for (id, entry) in others() {
         let (stream, role) = (entries.stream(entry), entries.role(entry));
         let is_first = !std::mem::replace(&mut has_begun[entry.stream.index()], true);
         let is_new_container = is_first && (opens[entry.stream.index()] || entries.source(stream).is_container());
@@ -35,7 +34,7 @@ pub(super) fn of(entries: &Entries) -> Vec<(ServerId, Run)> {
         });
         current[stream.server.index()] = Some(at);
         add(&mut runs[at].1, entries, id, role);
-    });
+    }
     runs
 }
 

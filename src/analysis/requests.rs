@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::VecDeque};
 
 use crate::{
-    batch, limits,
+    limits,
     model::{
         Entries, EntryId,
         operation::{Request, Wait},
@@ -43,11 +43,11 @@ impl Slow {
         // Up to 1.25 a webhook call is a block of its own, and its request books the same wait on the database.
         let mut calls = VecDeque::<Span>::new();
         let mut before = None;
-        batch::for_each(entries.apiservers(), |(id, entry)| {
-            let Some(operation) = entries.operation(entry) else { return };
+        for (id, entry) in entries.apiservers() {
+            let Some(operation) = entries.operation(entry) else { continue };
             let identity = entry.own_time().map(|time| (time, operation.duration, entry.fact));
             if identity.is_some() && std::mem::replace(&mut before, identity) == identity {
-                return;
+                continue;
             }
             let mut traced = Traced { entry: id, wait: operation.wait, is_request: operation.is_request };
             let (start, end) = (entry.time - operation.duration, entry.time);
@@ -66,7 +66,7 @@ impl Slow {
                 slow.worst = slow.worst.filter(|worst| worst.duration(entries) >= operation.duration).or(Some(traced));
             }
             slow.traces.push(traced);
-        });
+        }
         slow
     }
 

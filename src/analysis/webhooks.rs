@@ -7,7 +7,6 @@ use indexmap::IndexMap;
 
 use super::traffic::changes::Audited;
 use crate::{
-    batch,
     model::{Cause, Component, Entries, EntryId, Field, Role, StreamId},
     rules,
     time::{SECOND, Time},
@@ -50,14 +49,14 @@ pub(super) fn of(entries: &Entries) -> Vec<Webhook> {
     let can_tell = |entry| {
         matches!(entries.component(entry), Component::Apiserver | Component::Console) || entries.fact(entry).is_error()
     };
-    batch::for_each(entries.iter().filter(|(_, entry)| can_tell(entry)), |(id, entry)| {
+    for (id, entry) in entries.iter().filter(|(_, entry)| can_tell(entry)) {
         let fact = entries.fact(entry);
         let (role, cause) = (fact.role, fact.cause.unwrap_or(Cause::Other));
         let Some(kind) = [Role::FailedOpen, Role::FailedOpenAgain, Role::FailedClosed, Role::Denied]
             .iter()
             .position(|&it| it == role)
         else {
-            return;
+            continue;
         };
         let index = *by_fact[entry.fact.index()].get_or_insert_with(|| {
             let name = fact.get(Field::Webhook);
@@ -73,7 +72,7 @@ pub(super) fn of(entries: &Entries) -> Vec<Webhook> {
         let hook = &mut webhooks[index];
         let header = entry.own_time().map(|time| (time, entry.stream));
         if header.is_some() && std::mem::replace(&mut hook.recent[kind], header) == header {
-            return;
+            continue;
         }
         if entry.time - hook.last_warning > 5 * SECOND {
             hook.unpaired = 0;
@@ -92,6 +91,6 @@ pub(super) fn of(entries: &Entries) -> Vec<Webhook> {
                 }
             }
         }
-    });
+    }
     webhooks.into_values().collect()
 }

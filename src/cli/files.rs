@@ -12,39 +12,19 @@ use std::{
 use indicatif::{ProgressBar, ProgressBarIter, ProgressStyle};
 use walkdir::WalkDir;
 
-use crate::{Reader, Refusal, input::files::StoredFile, limits, model::original::Original};
+use crate::{input::files::StoredFile, limits, model::original::Original};
 
 /// Smaller input is read before a progress bar could be seen.
 const SHOW_PROGRESS_BYTES: u64 = 32 << 20;
-/// A smaller file gains nothing from a second core.
-const HALVED_BYTES: u64 = 16 << 20;
 /// A pipe may never end.
 const WAITING: &str = "Read {bytes}, and waiting for the input to end.\nCtrl+C reports on this much. --follow tells each change as it comes.";
 
-pub(super) fn read(
+pub(super) fn stored(
     path: &Path,
     size: u64,
-    file: File,
-    reader: &mut Reader,
+    file: io::Result<File>,
     progress: &ProgressBar,
-) -> Result<(), Refusal> {
-    let open = |offset| {
-        let mut file = File::open(path)?;
-        file.seek(SeekFrom::Start(offset))?;
-        Ok(progress.wrap_read(file))
-    };
-    let before = progress.position();
-    if size > HALVED_BYTES
-        && let Ok(file) = File::open(path)
-        && reader.read_in_halves(Arc::new(Opened { name: name(path), size, file }), open)
-    {
-        return Ok(());
-    }
-    progress.set_position(before);
-    reader.read_stored(stored(path, size, Ok(file), progress))
-}
-
-fn stored(path: &Path, size: u64, file: io::Result<File>, progress: &ProgressBar) -> StoredFile<ProgressBarIter<File>> {
+) -> StoredFile<ProgressBarIter<File>> {
     let again = file.as_ref().ok().filter(|_| size > limits::KEPT_FILE_BYTES).and_then(|file| file.try_clone().ok());
     let original = again.map(|file| Arc::new(Opened { name: name(path), size, file }) as _);
     StoredFile { path: name(path), size, file: file.map(|file| progress.wrap_read(file)), original }

@@ -333,7 +333,9 @@ impl Arguments {
                 return read_pipe(path, Box::new(io::stdin()), &mut reader);
             }
             match File::open(path).and_then(|file| Ok((file.metadata()?, file))) {
-                Ok((about, file)) if about.is_file() => files::read(path, about.len(), file, &mut reader, &progress),
+                Ok((about, file)) if about.is_file() => {
+                    reader.read_stored(files::stored(path, about.len(), Ok(file), &progress))
+                }
                 Ok((about, file)) if !about.is_dir() => read_pipe(path, Box::new(file), &mut reader),
                 Ok(_) => reader.read_folder(&name(path), files::in_folder(path, &progress)),
                 Err(error) => {

@@ -11,8 +11,11 @@
 //! | [`peel`] | Lines and rows | What is inside their wrappers, with its origin |
 //! | [`route`] | Those lines | Each to its source at the [`LineRecipient`] |
 //!
-//! [`objects`] takes the cluster's state out of the text at the third stage. The other modules serve several stages. A file may change its form anywhere, so nothing that its beginning shows is
-//! taken to hold for the rest.
+//! [`objects`] takes the cluster's state out of the text at the third stage. The other modules serve several stages.
+//! A file may change its form anywhere, so nothing that its beginning shows is taken to hold for the rest.
+//!
+//! The command line reads a long text in segments, side by side. For that, each stage from the third on can `fork`,
+//! tell whether it `can_join` a fork that has read its segment, and `join` it. A stage's new field must be weighed there.
 //!
 //! Text is pushed, because a browser's stream cannot be waited for. Only what a library reads is pulled: archives,
 //! compressed files and JSON documents.
@@ -43,9 +46,6 @@ mod section;
 mod sink;
 mod split;
 
-#[cfg(not(target_arch = "wasm32"))]
-pub(crate) use self::cut::plain::between_records;
-pub(crate) use self::{
-    cut::SAMPLE_BYTES,
-    sink::{LineRecipient, Sink},
-};
+#[cfg(feature = "web")]
+pub(crate) use self::cut::SAMPLE_BYTES;
+pub(crate) use self::sink::{LineRecipient, Sink};

@@ -35,6 +35,8 @@ static KNOWN: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) struct Prefixes {
     /// The most recent first.
     learned: Vec<String>,
+    /// So many at the front have been used since it was forked.
+    used: usize,
 }
 
 impl Prefixes {
@@ -43,6 +45,7 @@ impl Prefixes {
         let (index, length) =
             self.learned.iter().enumerate().find_map(|(index, it)| Some((index, matches(it, line)?)))?;
         self.learned[..=index].rotate_right(1);
+        self.used += usize::from(index >= self.used);
         Some(length)
     }
 
@@ -56,6 +59,7 @@ impl Prefixes {
         if let Some(length) = length.filter(|&length| length > 0 && length <= LONGEST) {
             self.learned.truncate(REMEMBERED - 1);
             self.learned.insert(0, line[..length].into());
+            self.used = self.learned.len().min(self.used + 1);
         }
         length.or(known.map(str::len)).filter(|&length| length > 0)
     }
@@ -69,6 +73,22 @@ impl Prefixes {
 
     pub fn forget(&mut self) {
         self.learned.clear();
+        self.used = 0;
+    }
+
+    pub fn fork(&self) -> Self {
+        Self { learned: self.learned.clone(), used: 0 }
+    }
+
+    /// Their order does not change what is recalled. A prefix that another begins with was learned later than that, or
+    /// not at all, and so stays ahead of it.
+    pub fn can_join(&self, fork: &Self) -> bool {
+        self.learned.len() == fork.learned.len() && self.learned.iter().all(|it| fork.learned.contains(it))
+    }
+
+    pub fn join(&mut self, fork: &Self) {
+        let used = &fork.learned[..fork.used];
+        self.learned.sort_by_key(|prefix| used.iter().position(|it| it == prefix).unwrap_or(used.len()));
     }
 }
 

@@ -1,6 +1,8 @@
 //! The last stage: gives each unwrapped line to the source that it belongs to.
 
-use std::collections::{HashMap, hash_map};
+use std::collections::hash_map;
+
+use foldhash::HashMap;
 
 use super::{
     line::{FileLine, LineOrigin},
@@ -18,7 +20,7 @@ use crate::{
     },
 };
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Router {
     section: FileSection,
     sources: HashMap<SourceKey, SourceId>,
@@ -28,7 +30,7 @@ pub(super) struct Router {
     plain: Option<SourceId>,
 }
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct SourceKey {
     file: String,
     label: String,
@@ -36,6 +38,7 @@ struct SourceKey {
     component: Option<Component>,
 }
 
+#[derive(Clone, PartialEq)]
 struct RecentSource {
     file: String,
     label: String,
@@ -144,7 +147,7 @@ fn add_source(label: &str, tag: Tag, section: &FileSection, sink: &mut Sink) -> 
         file: sink.path().into(),
         label: label.into(),
         tag,
-        input: sink.notes.files.len() - 1,
+        input: sink.notes.input(),
         in_archive: sink.in_archive(),
         clock: Clock { declared: section.alignment, ..Clock::default() },
         was_mixed: section.was_mixed,

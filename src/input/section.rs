@@ -5,7 +5,7 @@ use crate::{
     syntax::banner::Banner,
 };
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct FileSection {
     pub tag: Tag,
     pub label: String,

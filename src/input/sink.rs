@@ -1,6 +1,6 @@
 //! What all stages write to: the destination of the lines, the notes, and the count of what the limits bound.
 
-use std::sync::Arc;
+use std::{any::Any, sync::Arc};
 
 use super::loss::{Loss, Remains};
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// Takes the lines, once they are unwrapped.
-pub(crate) trait LineRecipient {
+pub(crate) trait LineRecipient: Any + Send {
     /// An archive's members begin and end while the archive is under way.
     fn begin_file(&mut self);
 
@@ -36,6 +36,9 @@ pub(crate) trait LineRecipient {
     /// The beginning of the file, with all its wrappers. It comes before any line.
     fn sample(&mut self, text: &str);
 
+    /// More text has come, which is counted in these notes.
+    fn advance(&mut self, notes: &Notes);
+
     /// The id holds until its file ends.
     fn add_source(&mut self, source: Source) -> Result<SourceId, Refusal>;
 
@@ -52,7 +55,18 @@ pub(crate) trait LineRecipient {
 
     /// Takes any line, without trailing white space.
     fn line(&mut self, source: SourceId, line: u32, text: &str, stamp: Option<Stamp>) -> Result<(), Refusal>;
+
+    /// One for a later segment of the file under way, unless too little of that is known yet.
+    #[cfg(not(target_arch = "wasm32"))]
+    fn fork(&self) -> Option<Box<Sink>>;
+
+    /// Takes in what the next segment gave, and returns whether that counts. If not, nothing has changed.
+    #[cfg(not(target_arch = "wasm32"))]
+    fn join(&mut self, fork: &mut dyn LineRecipient) -> Result<bool, Refusal>;
 }
+
+/// Large enough for joining to cost little, and small enough for a rotated log to have several.
+const SEGMENT_BYTES: usize = 1 << 20;
 
 pub(crate) struct Sink<D: ?Sized = dyn LineRecipient> {
     pub notes: Notes,
@@ -60,6 +74,8 @@ pub(crate) struct Sink<D: ?Sized = dyn LineRecipient> {
     pub saved_pages: Vec<String>,
     /// How many lines the last text had.
     pub lines: u32,
+    /// How much of a long text one core reads at a time.
+    pub segment_bytes: usize,
     pub(super) openings: &'static Openings,
     /// The size of the rows that wait until their order is known.
     pub(super) held_bytes: u64,
@@ -88,6 +104,7 @@ impl<D> Sink<D> {
             notes,
             saved_pages: Vec::new(),
             lines: 0,
+            segment_bytes: SEGMENT_BYTES,
             openings,
             held_bytes: 0,
             members: 0,
@@ -176,7 +193,10 @@ impl Sink {
     }
 
     pub(super) fn count_bytes(&mut self, more: usize) -> Result<(), Refusal> {
-        self.notes.bytes += more as u64;
+        if more > 0 {
+            self.notes.bytes += more as u64;
+            self.out.advance(&self.notes);
+        }
         self.check_room(0)
     }
 
@@ -200,5 +220,24 @@ impl Sink {
 
     pub(super) fn check_room(&self, more: u64) -> Result<(), Refusal> {
         if self.notes.bytes.saturating_add(more) > limits::TOTAL_BYTES { Err(Refusal::too_large()) } else { Ok(()) }
+    }
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+impl Sink {
+    pub(super) fn fork(&self) -> Option<Box<Self>> {
+        let mut fork = self.out.fork()?;
+        fork.open = self.open.iter().map(|file| OpenFile { path: file.path.clone(), ..OpenFile::default() }).collect();
+        Some(fork)
+    }
+
+    /// Returns whether the fork's segment counts. If not, nothing has changed.
+    pub(super) fn join(&mut self, fork: &mut Self) -> Result<bool, Refusal> {
+        let has_lost_nothing = fork.open.iter().all(|file| file.loss.is_none());
+        let counts = has_lost_nothing && fork.statement_bytes == 0 && self.out.join(&mut fork.out)?;
+        if counts {
+            self.notes.add_counts(&fork.notes);
+        }
+        Ok(counts)
     }
 }

@@ -7,6 +7,7 @@ use super::{FactId, RecordId, objects::Statement};
 pub(crate) type Errors = ByRecord<FactId>;
 pub(crate) type Statements = ByRecord<Statement>;
 
+#[derive(Clone)]
 pub(crate) struct ByRecord<T>(Vec<(RecordId, T)>);
 
 impl<T> Default for ByRecord<T> {

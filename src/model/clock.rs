@@ -15,7 +15,7 @@ pub(crate) struct Stamp {
     pub zone: Option<Time>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Clock {
     /// How far the records' own times are ahead of UTC, as one of them says.
     pub stated_zone: Option<Time>,

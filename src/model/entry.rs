@@ -34,7 +34,7 @@ impl<T: Copy> Entry<T> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub(crate) enum Form {
     /// It has a klog header, or is klog's JSON. The report counts these.
     Klog,

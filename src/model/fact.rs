@@ -1,15 +1,20 @@
 //! What a record means, stored once however often it recurs.
 
-use std::hash::{Hash, Hasher};
+use std::{
+    borrow::Cow,
+    hash::{Hash, Hasher},
+};
 
 use indexmap::{Equivalent, IndexSet};
 
 use super::{Cause, FactId, Field, Role, RuleId};
-use crate::text;
+use crate::{limits, text};
 
 const LONGEST_VALUE: usize = 1_000;
 const LONGEST_EXAMPLE: usize = 500;
 const MOST_FIELDS: usize = 6;
+/// A word with so many digits is a port, an address, an id or a time, and no status or count.
+const DIGITS_OF_AN_ID: usize = 5;
 
 /// What a rule took from one message.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -88,19 +93,41 @@ impl Fact {
 }
 
 #[derive(Clone)]
-pub(crate) struct Facts(IndexSet<Fact, foldhash::fast::RandomState>);
+pub(crate) struct Facts {
+    all: IndexSet<Fact, foldhash::fast::RandomState>,
+    /// How many of the file's facts quote a port, an id or the like. In a storm, each record has another.
+    pub with_numbers: usize,
+}
 
 impl Default for Facts {
     /// The first is [`FactId::NOTHING`].
     fn default() -> Self {
-        Self([Fact::default()].into_iter().collect())
+        Self { all: [Fact::default()].into_iter().collect(), with_numbers: 0 }
     }
 }
 
 impl Facts {
+    /// For the records that come next in the same file.
+    pub fn blank(&self) -> Self {
+        Self { with_numbers: self.with_numbers, ..Self::default() }
+    }
+
+    /// Past [`limits::FACTS_WITH_NUMBERS`], a fact holds only what decides, and the record keeps the numbers.
     pub fn intern(&mut self, captured: &Captured, example: &str) -> FactId {
+        if self.with_numbers < limits::FACTS_WITH_NUMBERS {
+            return self.intern_as_it_is(captured, example);
+        }
+        let quotations = Field::QUOTATIONS.map(|field| (field, without_numbers(captured.get(field))));
+        let mut general = *captured;
+        for (field, quotation) in quotations.iter().filter(|(_, quotation)| !quotation.is_empty()) {
+            general.set(*field, quotation);
+        }
+        self.intern_as_it_is(&general, example)
+    }
+
+    fn intern_as_it_is(&mut self, captured: &Captured, example: &str) -> FactId {
         let key = Key(captured);
-        if let Some(index) = self.0.get_index_of(&key) {
+        if let Some(index) = self.all.get_index_of(&key) {
             return FactId::at(index);
         }
         self.add(Fact {
@@ -114,25 +141,45 @@ impl Facts {
 
     /// Takes in another table, and returns the id here of each of its facts.
     pub fn absorb(&mut self, other: Self) -> Vec<FactId> {
-        other.0.into_iter().map(|fact| self.add(fact)).collect()
+        other.all.into_iter().map(|fact| self.add(fact)).collect()
     }
 
     #[inline]
     pub fn get(&self, id: FactId) -> &Fact {
-        &self.0[id.index()]
+        &self.all[id.index()]
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Fact> {
-        self.0.iter()
+        self.all.iter()
     }
 
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.all.len()
     }
 
     fn add(&mut self, fact: Fact) -> FactId {
-        FactId::at(self.0.insert_full(fact).0)
+        let (index, is_new) = self.all.insert_full(fact);
+        let has_numbers = |&field: &Field| matches!(without_numbers(self.all[index].get(field)), Cow::Owned(_));
+        self.with_numbers += usize::from(is_new && Field::QUOTATIONS.iter().any(has_numbers));
+        FactId::at(index)
     }
+}
+
+/// With an ellipsis in place of each word that has many digits.
+fn without_numbers(quotation: &str) -> Cow<'_, str> {
+    let bytes = quotation.as_bytes();
+    let mut general = String::new();
+    let mut done = 0;
+    let mut start = 0;
+    while start < bytes.len() {
+        let end = text::end_of_run(bytes, start, |byte| byte.is_ascii_alphanumeric() || b".:-".contains(&byte));
+        if bytes[start..end].iter().filter(|byte| byte.is_ascii_digit()).count() >= DIGITS_OF_AN_ID {
+            general.extend([&quotation[done..start], "…"]);
+            done = quotation[..end].trim_end_matches(['.', ':', '-']).len();
+        }
+        start = end + 1;
+    }
+    if done == 0 { quotation.into() } else { (general + &quotation[done..]).into() }
 }
 
 /// Finds a fact by its captures, with nothing copied.

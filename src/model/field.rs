@@ -108,3 +108,8 @@ pub(crate) enum Field {
     Victim,
     Webhook,
 }
+
+impl Field {
+    /// These quote an error's words. They name nothing, and join no record to another.
+    pub const QUOTATIONS: [Self; 2] = [Self::Reason, Self::Context];
+}

@@ -123,10 +123,15 @@ impl Notes {
         self.counts[note as usize]
     }
 
-    /// Whether there is nothing to tell but these.
-    pub fn has_only(&self, notes: &[Note]) -> bool {
-        let has_others = Note::iter().any(|note| self.total(note) > 0 && !notes.contains(&note));
-        !has_others && self.unread.is_empty() && self.remarks.is_empty() && self.set_aside.is_empty()
+    /// Adds what was counted in another segment of a text.
+    pub fn add_counts(&mut self, other: &Self) {
+        Note::iter().for_each(|note| self.count(note, other.total(note)));
+        other.set_aside.iter().for_each(|(&component, &records)| self.set_aside(component, records));
+    }
+
+    /// The position of the file under way, or of its archive, among [`Self::files`].
+    pub fn input(&self) -> usize {
+        self.files.len().saturating_sub(1)
     }
 
     pub fn set_aside(&mut self, component: Component, more: usize) {
@@ -148,6 +153,6 @@ impl Notes {
 
     /// Notes that a part of the file that is being read was not.
     pub fn add_unread(&mut self, refusal: Refusal, in_archive: bool) {
-        self.unread.push(Unread { input: self.files.len().saturating_sub(1), in_archive, refusal });
+        self.unread.push(Unread { input: self.input(), in_archive, refusal });
     }
 }

@@ -66,6 +66,11 @@ pub(crate) struct Operations {
 }
 
 impl Operations {
+    /// For the records that come next.
+    pub fn blank(&self) -> Self {
+        Self { floor: self.floor, ..Self::default() }
+    }
+
     pub fn has_room_for(&self, duration: Time) -> bool {
         duration >= self.floor
     }
@@ -87,7 +92,9 @@ impl Operations {
                 .push(RecordId(before + record.0), Operation { crd: facts[operation.crd.index()], ..operation });
         }
         for request in other.slowest {
-            self.add_request(Request { record: RecordId(before + request.record.0), ..request });
+            if self.has_room_for(request.duration) {
+                self.add_request(Request { record: RecordId(before + request.record.0), ..request });
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What reading one file gives. Parts merge, so a file that fails leaves nothing behind.
 
 use super::{
-    Component, FactId, Facts, Form, RecordId, Severity, Source, SourceId, Tag,
+    Component, FactId, Facts, Form, RecordId, Severity, Source, SourceId, Tag, YearHint,
     by_record::{Errors, Statements},
     grow,
     operation::Operations,
@@ -140,57 +140,93 @@ impl Part {
         self.store.iter_mut().for_each(|store| store.grow(times));
     }
 
-    /// Takes in the rest of its only source, which was read apart and began after `lines` lines.
-    pub fn go_on_with(&mut self, rest: Self, lines: u32) {
-        let before = self.entries.len();
-        self.absorb(rest);
-        for entry in &mut self.entries[before..] {
-            (entry.source, entry.line) = (SourceId::at(0), entry.line.saturating_add(lines));
-        }
-        for rest in self.sources.split_off(1) {
-            let source = &mut self.sources[0];
-            rest.dates.into_iter().for_each(|hint| source.add_date(hint));
-            rest.pids.into_iter().for_each(|change| source.add_pid(change.record, change.pid));
-            source.clock.stated_zone = source.clock.stated_zone.or(rest.clock.stated_zone);
+    pub fn without_text(&self) -> Self {
+        Self {
+            entries: self.entries.clone(),
+            fingerprints: self.fingerprints.clone(),
+            store: None,
+            sources: self.sources.clone(),
+            facts: self.facts.clone(),
+            errors: self.errors.clone(),
+            statements: self.statements.clone(),
+            operations: self.operations.clone(),
+            ..*self
         }
     }
 
-    /// Takes in the part that was read after this one.
+    /// One for the records that come next in the same file.
+    pub fn blank(&self) -> Self {
+        let source = |source: &Source| Source {
+            tag: source.tag,
+            clock: source.clock,
+            in_archive: source.in_archive,
+            ..Source::default()
+        };
+        Self {
+            store: self.store.as_ref().map(Store::blank),
+            sources: self.sources.iter().map(source).collect(),
+            facts: self.facts.blank(),
+            operations: self.operations.blank(),
+            ..Self::default()
+        }
+    }
+
+    /// Takes in one that began as its [`Self::blank`], but for the text.
+    pub fn go_on_with(&mut self, mut rest: Self) {
+        let records = self.next_record().0;
+        for (source, rest) in self.sources.iter_mut().zip(std::mem::take(&mut rest.sources)) {
+            for hint in rest.dates {
+                source.add_date(YearHint { record: RecordId(records + hint.record.0), ..hint });
+            }
+            for change in rest.pids {
+                source.add_pid(RecordId(records + change.record.0), change.pid);
+            }
+        }
+        self.append(rest, 0);
+    }
+
+    /// Takes in the part of the file that was read after this one's.
     pub fn absorb(&mut self, mut other: Self) {
-        self.other_lines += other.other_lines;
-        self.broken_events += other.broken_events;
-        self.left_out += other.left_out;
         if other.entries.is_empty() {
-            return;
+            return self.count_skipped(&other);
         }
         if self.sources.is_empty() {
-            *self = Self {
-                other_lines: self.other_lines,
-                broken_events: self.broken_events,
-                left_out: self.left_out,
-                ..other
-            };
+            other.count_skipped(self);
+            *self = other;
             return;
         }
         let records = self.next_record().0;
-        let sources = self.sources.len();
-        let facts = self.facts.absorb(other.facts);
-        self.entries.extend(other.entries.into_iter().map(|entry| RawEntry {
-            fact: facts[entry.fact.index()],
-            source: SourceId::at(sources + entry.source.index()),
-            ..entry
-        }));
+        let first_source = self.sources.len();
         for source in &mut other.sources {
             source.dates.iter_mut().for_each(|hint| hint.record.0 += records);
             source.pids.iter_mut().for_each(|change| change.record.0 += records);
         }
-        self.sources.extend(other.sources);
+        self.sources.append(&mut other.sources);
+        if let Some((store, more)) = self.store.as_mut().zip(other.store.take()) {
+            store.absorb(more);
+        }
+        self.append(other, first_source);
+    }
+
+    fn count_skipped(&mut self, other: &Self) {
+        self.other_lines += other.other_lines;
+        self.broken_events += other.broken_events;
+        self.left_out += other.left_out;
+    }
+
+    /// Takes in the records of a part whose sources are here already, from `first_source` on.
+    fn append(&mut self, other: Self, first_source: usize) {
+        self.count_skipped(&other);
+        let records = self.next_record().0;
+        let facts = self.facts.absorb(other.facts);
+        self.entries.extend(other.entries.into_iter().map(|entry| RawEntry {
+            fact: facts[entry.fact.index()],
+            source: SourceId::at(first_source + entry.source.index()),
+            ..entry
+        }));
         self.fingerprints.extend(other.fingerprints);
         self.errors.absorb(other.errors, records, |error| facts[error.index()]);
         self.statements.absorb(other.statements, records, std::convert::identity);
         self.operations.absorb(other.operations, records, &facts);
-        if let Some((store, more)) = self.store.as_mut().zip(other.store) {
-            store.absorb(more);
-        }
     }
 }

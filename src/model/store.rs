@@ -49,21 +49,35 @@ impl Store {
         self.original = Some(file);
     }
 
-    /// `offset` is where the file under way has just this text, if it does.
+    /// One for the records that come next in the same file.
+    pub fn blank(&self) -> Self {
+        Self { original: self.original.clone(), ..Self::default() }
+    }
+
+    /// `offset` is where the file under way has just this text, if it does. Any other text is held while less than
+    /// `room` is, and is empty from then on.
     #[inline]
-    pub fn push(&mut self, text: &str, offset: Option<u64>) {
-        let place = offset.and_then(|offset| self.leave(text, offset)).unwrap_or_else(|| self.keep(text));
+    pub fn push(&mut self, text: &str, offset: Option<u64>, room: u64) {
+        let left = offset.and_then(|offset| self.leave(offset, text.len() as u32, original::checksum(text.as_bytes())));
+        let place = left.unwrap_or_else(|| self.keep(if self.kept_bytes < room { text } else { "" }));
         self.places.push(place);
     }
 
-    /// The record's text is empty from now on, unless it can be left in its file.
-    pub fn push_without_holding(&mut self, text: &str, offset: Option<u64>) {
-        let place = offset.and_then(|offset| self.leave(text, offset)).unwrap_or_else(|| self.keep(""));
-        self.places.push(place);
+    /// As [`Self::push`], for a record of a store that began as its [`Self::blank`].
+    #[inline]
+    pub fn push_from(&mut self, other: &Self, record: RecordId, room: u64) {
+        let Place { block, start, end, checksum } = other.places[record.index()];
+        match &other.blocks[block as usize] {
+            Block::Kept(kept) => self.push(&kept[start as usize..end as usize], None, room),
+            Block::InFile { offset, .. } => {
+                let place = self.leave(offset + u64::from(start), end - start, checksum);
+                self.places.push(place.expect("the two have one file"));
+            }
+        }
     }
 
     #[inline]
-    fn leave(&mut self, text: &str, offset: u64) -> Option<Place> {
+    fn leave(&mut self, offset: u64, length: u32, checksum: u32) -> Option<Place> {
         let start = offset % FILE_BLOCK_BYTES;
         let is_there =
             |&block: &usize| matches!(self.blocks[block], Block::InFile { offset: at, .. } if at == offset - start);
@@ -74,8 +88,7 @@ impl Store {
                 *self.leaving.insert(self.blocks.len() - 1)
             }
         };
-        let (start, checksum) = (start as u32, original::checksum(text.as_bytes()));
-        Some(Place { block: block as u32, start, end: start + text.len() as u32, checksum })
+        Some(Place { block: block as u32, start: start as u32, end: start as u32 + length, checksum })
     }
 
     fn keep(&mut self, text: &str) -> Place {

@@ -215,10 +215,10 @@ impl Rows {
     pub fn absorb(&mut self, other: Self, before: u32, facts: &[FactId]) {
         let rows = self.ids.len();
         let words: Vec<_> = [WordId::NONE].into_iter().chain(other.words.iter().map(|it| self.intern(it))).collect();
+        let own_wording = |wording: &[WordId; Column::COUNT]| self.wording_of(&wording.map(|word| other.text(word)));
+        let wordings: Vec<_> = other.wordings.iter().map(own_wording).collect();
         self.addresses.extend(other.addresses.into_iter().map(|word| words[word.index()]));
-        let wordings = self.wordings.len();
-        self.wordings.extend(other.wordings.into_iter().map(|wording| wording.map(|word| words[word.index()])));
-        self.wording_ids.extend(other.wording_ids.into_iter().map(|id| WordingId::at(wordings + id.index())));
+        self.wording_ids.extend(other.wording_ids.into_iter().map(|id| wordings[id.index()]));
         for (record, row) in other.by_record.into_pairs() {
             self.by_record.push(RecordId(before + record.0), RowId::at(rows + row.index()));
         }

@@ -15,6 +15,7 @@ use super::{
     history::use_history,
     hooks::{Same, When, use_listener},
     loader::{Input, Loader, Opened},
+    partial::PartialTimeline,
     picking, project,
     store::{Change, Destination, Dialog, Handle, PageState, Store, use_store},
     welcome::Welcome,
@@ -153,10 +154,10 @@ pub(super) fn App() -> Html {
             </header>
             <main data-state={state} class={classes!(page.is_dragging.then_some("dragging"))}>
                 <div class="messages">
-                    if let Some(part) = page.reading {
+                    if let Some(reading) = &page.reading {
                         <div class="banner reading" role="status">
                             <span>{"Reading…"}</span>
-                            <progress aria-label="Reading" max="100" value={((part * 100.0) as u32).to_string()} />
+                            <progress aria-label="Reading" max="100" value={((reading.part * 100.0) as u32).to_string()} />
                             <button onclick={move |_| loader.cancel()}>{"Cancel"}</button>
                         </div>
                     }
@@ -168,6 +169,9 @@ pub(super) fn App() -> Html {
                         </div>
                     }
                 </div>
+                if let Some(partial) = page.reading.as_ref().and_then(|reading| reading.so_far.clone()) {
+                    <PartialTimeline {partial} />
+                }
                 <ContextProvider<FewerFiles> context={FewerFiles(take_out)}>{for screen}</ContextProvider<FewerFiles>>
                 if opened.is_none() {
                     <Welcome open={&open} />

@@ -23,7 +23,10 @@ use yew::Callback;
 use super::browser;
 use crate::{
     Refusal,
-    view::protocol::{Answer, BUILD, FromWorker, Question, Request},
+    view::{
+        partial::Partial,
+        protocol::{Answer, BUILD, FromWorker, Question, Request},
+    },
 };
 
 /// The first message is the compiled module. Starting it is synchronous, so no later message is lost.
@@ -37,6 +40,7 @@ thread_local! {
 
 pub(super) enum Event {
     Progress(f64),
+    Partial(Box<Partial>),
     Warning(Refusal),
     /// The worker is of no more use.
     Broke(String),
@@ -83,6 +87,7 @@ impl Mailbox {
         };
         match message {
             FromWorker::Progress(part) => self.emit(Event::Progress(part)),
+            FromWorker::Partial(partial) => self.emit(Event::Partial(partial)),
             FromWorker::Warning(refusal) => self.emit(Event::Warning(refusal)),
             FromWorker::Panic(why) => self.fail(why),
             FromWorker::Answer(answer) => {

@@ -16,13 +16,13 @@ use super::{
     browser,
     client::{Client, Event},
     growing::as_they_stand,
-    picking,
+    partial, picking,
     project::{self, ProjectStatus, Projects},
 };
 use crate::{
     Refusal,
     share::link,
-    view::{carried::Pins, overview::Overview, protocol::Open},
+    view::{carried::Pins, overview::Overview, partial::Partial, protocol::Open},
 };
 
 pub(super) enum Input {
@@ -56,6 +56,7 @@ pub(super) struct Opened {
 pub(super) enum Status {
     Reading,
     Progress(f64),
+    Partial(Rc<Partial>),
     Opened(Rc<Opened>),
     Failed(Refusal),
     /// About the open log, which stays open.
@@ -166,6 +167,7 @@ impl Loader {
         let loader = self.clone();
         client.listen(Callback::from(move |event| match event {
             Event::Progress(part) => loader.emit(Status::Progress(part)),
+            Event::Partial(partial) => loader.emit(Status::Partial(partial.into())),
             Event::Warning(refusal) => loader.emit(Status::Warning(refusal)),
             Event::Broke(why) => loader.emit(Status::Lost(
                 serial,
@@ -185,30 +187,32 @@ async fn resolve(input: Input) -> Result<(Open, Vec<File>), Refusal> {
     let named = |name: &str, content: &JsValue| {
         File::new_with_blob_sequence(&js_sys::Array::of1(content), name).into_iter().collect()
     };
+    // A log that gains or loses a file shows more than a partial timeline would.
+    let anew = || Open::Files { pins: Vec::new(), plot_width: Some(partial::plot_width()) };
     Ok(match input {
-        Input::Files(files) => (Open::Files(Vec::new()), as_they_stand(files).await),
+        Input::Files(files) => (anew(), as_they_stand(files).await),
         Input::More(opened, pins, new) => {
             let new = as_they_stand(new).await;
             let pins = opened.client.ask(pins).await.unwrap_or_default();
-            (Open::Files(pins), picking::joined(&opened.files, new))
+            (Open::Files { pins, plot_width: None }, picking::joined(&opened.files, new))
         }
         Input::Without(opened, pins, name) => {
             let pins = opened.client.ask(pins).await.unwrap_or_default();
-            (Open::Files(pins), picking::without(&opened.files, &name))
+            (Open::Files { pins, plot_width: None }, picking::without(&opened.files, &name))
         }
-        Input::Entries(entries) => (Open::Files(Vec::new()), as_they_stand(picking::files_under(entries).await?).await),
+        Input::Entries(entries) => (anew(), as_they_stand(picking::files_under(entries).await?).await),
         Input::Link(link) => (Open::Link(link), Vec::new()),
         Input::Paste(text) if link::find(&text).is_some() => (Open::Link(text), Vec::new()),
-        Input::Paste(text) => (Open::Files(Vec::new()), named("pasted text", &text.into())),
+        Input::Paste(text) => (anew(), named("pasted text", &text.into())),
         Input::Example(name) => {
             let blob = browser::asset(name).await.map_err(|_| {
                 Refusal::new("The example could not be loaded.", "Check the connection, and try again.")
             })?;
-            (Open::Files(Vec::new()), named(name.trim_start_matches("examples/"), &blob))
+            (anew(), named(name.trim_start_matches("examples/"), &blob))
         }
         Input::Url(url) => {
             let fetched = address::fetch(&url).await?;
-            (Open::Files(Vec::new()), named(&fetched.name, &fetched.blob))
+            (anew(), named(&fetched.name, &fetched.blob))
         }
     })
 }

@@ -24,6 +24,7 @@ mod loader;
 mod markdown;
 mod menu;
 mod panel;
+mod partial;
 mod patterns;
 mod picking;
 mod plot;

@@ -21,6 +21,7 @@ use crate::{
             scene::{Item, Scene, SceneQuery, Text, Tone},
             start_up::{self, StartUp},
         },
+        viewpoint::Selection,
     },
 };
 
@@ -182,7 +183,10 @@ struct MarksProps {
 /// Apart from [`Plot`], so that a moving pointer does not draw it again.
 #[component]
 fn Marks(MarksProps { scene }: &MarksProps) -> Html {
-    let scene = &scene.answer;
+    self::scene(&scene.answer)
+}
+
+pub(super) fn scene(scene: &Scene) -> Html {
     let upright = |x: f64| format!("M{}.5 0V{}", x as i32, pixels(scene.height));
     let grid = scene.ticks.iter().map(|tick| upright(tick.0)).collect::<String>();
     let rules = scene.rules.iter().map(|&y| format!("M0 {}.5H{}", y as i32, scene.query.width)).collect::<String>();
@@ -223,20 +227,33 @@ fn marks(paths: &[(Tone, String)], items: &[Item], texts: &[Text]) -> Html {
 }
 
 /// The phases of a start-up on a scale of their own, with a funnel down to their place on the ruler.
-pub(super) fn start_up(handle: &Handle, start_up: &StartUp) -> Html {
+pub(super) fn start_up(start_up: &StartUp, select: &Callback<Option<Selection>>) -> Html {
     html! {
         <svg class="start-up" height={pixels(start_up::HEIGHT)} role="img" aria-label="The phases of the start-up">
             <path class="funnel" d={start_up.funnel.clone()} />
             {marks(&start_up.paths, &start_up.items, &start_up.texts)}
             for item in &start_up.items {
                 <rect class="phase" x={pixels(item.from)} width={pixels(item.to - item.from)} height={pixels(start_up::BARS)}
-                    onclick={handle.on(Action::Select(item.selection.clone()))}><title>{&item.title}</title></rect>
+                    onclick={let selection = item.selection.clone(); select.reform(move |_| selection.clone())}><title>{&item.title}</title></rect>
             }
         </svg>
     }
 }
 
-pub(super) fn bands(scene: &Scene) -> Html {
+/// What the ruler shows.
+pub(super) fn ticks(scene: &Scene) -> Html {
+    html! {
+        <>
+            {bands(scene)}
+            <path class="grid" d={scene.ticks.iter().map(|tick| format!("M{}.5 10v20", tick.0 as i32)).collect::<String>()} />
+            for (x, label) in &scene.ticks {
+                <text x={(*x as i32 + 4).to_string()} y="20">{label}</text>
+            }
+        </>
+    }
+}
+
+fn bands(scene: &Scene) -> Html {
     html! { <g>{for scene.bands.iter().map(|&(from, to)| stripe("shortened", from, to))}</g> }
 }
 
@@ -247,6 +264,6 @@ pub(super) fn stripe(class: &'static str, from: f64, to: f64) -> Html {
     html! { <rect {class} x={pixels(from)} y="-1%" width={pixels((to - from).max(2.0))} height="102%" /> }
 }
 
-fn pixels(length: f64) -> String {
+pub(super) fn pixels(length: f64) -> String {
     (length.round() as i32).to_string()
 }

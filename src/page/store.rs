@@ -21,6 +21,7 @@ use crate::{
         compare::{Offer, RunIndex, Show},
         list::Start,
         overview::Overview,
+        partial::Partial,
         protocol::{Seek, Target},
         state::{Action, MOST_FOLDED_AT_FIRST, State},
         viewpoint::{Repeats, View},
@@ -33,8 +34,7 @@ pub(super) struct PageState {
     /// The logs that were closed or replaced, the latest last. Their workers live on.
     pub kept: Vec<OpenLog>,
     pub is_painted: bool,
-    /// How far the next log has been read.
-    pub reading: Option<f64>,
+    pub reading: Option<Reading>,
     pub error: Option<Refusal>,
     pub dialog: Option<Dialog>,
     pub is_dragging: bool,
@@ -44,6 +44,14 @@ pub(super) struct PageState {
     pub project: Option<ProjectStatus>,
     /// The open log was read before that file came.
     pub is_stale: bool,
+}
+
+/// How far the next log has been read.
+#[derive(Clone, Default)]
+pub(super) struct Reading {
+    /// From 0 to 1.
+    pub part: f64,
+    pub so_far: Option<Same<Partial>>,
 }
 
 /// A log, and where the reader is in it. It outlives the components, so a log that comes back looks as it did.
@@ -144,11 +152,14 @@ impl PageState {
     fn follow_loader(&mut self, status: Status) {
         match status {
             Status::Reading => {
-                self.reading = Some(0.0);
+                self.reading = Some(Reading::default());
                 self.error = None;
                 self.dialog = None;
             }
-            Status::Progress(part) => self.reading = self.reading.and(Some(part)),
+            Status::Progress(part) => self.reading.iter_mut().for_each(|reading| reading.part = part),
+            Status::Partial(so_far) => {
+                self.reading.iter_mut().for_each(|reading| reading.so_far = Some(Same(so_far.clone())))
+            }
             Status::Opened(opened) => self.open(opened),
             Status::Failed(refusal) => {
                 self.reading = None;
@@ -158,7 +169,7 @@ impl PageState {
             Status::Lost(serial, refusal) => {
                 self.kept.retain(|log| log.opened.serial != serial);
                 let was_open = self.current.take_if(|log| log.opened.serial == serial).is_some();
-                self.reading = self.reading.filter(|_| was_open);
+                self.reading.take_if(|_| !was_open);
                 self.error = Some(refusal);
                 self.dialog = None;
             }

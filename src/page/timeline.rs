@@ -107,6 +107,10 @@ pub(super) fn Timeline(TimelineProps { handle, state, run, drawn }: &TimelinePro
             <button aria-label={label} title={label} onclick={run.reform(move |_| command())}>{text}</button>
         }
     };
+    let select = {
+        let handle = handle.clone();
+        Callback::from(move |selection| handle.act(Action::Select(selection)))
+    };
     let axis = state.axis();
     let when = |at| if overview.has_days { time::day_and_clock(at) } else { time::clock(at, 3) };
     html! {
@@ -114,7 +118,7 @@ pub(super) fn Timeline(TimelineProps { handle, state, run, drawn }: &TimelinePro
             if let Some(strip) = scene.as_ref().and_then(|scene| scene.answer.start_up.as_ref()) {
                 <div class="head opening">
                     <p><strong>{start_up::TITLE}</strong><span class="note">{&strip.note}</span></p>
-                    {plot::start_up(handle, strip)}
+                    {plot::start_up(strip, &select)}
                 </div>
             }
             <div class="head">
@@ -132,13 +136,7 @@ pub(super) fn Timeline(TimelineProps { handle, state, run, drawn }: &TimelinePro
                     }
                 </div>
                 <svg class="ruler" aria-hidden="true" ref={ruler} onpointerdown={&select_range} onpointermove={select_range}>
-                    if let Some(scene) = &scene {
-                        {plot::bands(&scene.answer)}
-                        <path class="grid" d={scene.answer.ticks.iter().map(|tick| format!("M{}.5 10v20", tick.0 as i32)).collect::<String>()} />
-                        for (x, label) in &scene.answer.ticks {
-                            <text x={(*x as i32 + 4).to_string()} y="20">{label}</text>
-                        }
-                    }
+                    {scene.as_ref().map(|scene| plot::ticks(&scene.answer))}
                     {state.view.filter.range.map(|(from, to)| plot::stripe("range", axis.x(from), axis.x(to)))}
                 </svg>
                 if let Some((from, to)) = state.view.window {
@@ -203,11 +201,9 @@ fn Labels(LabelsProps { handle, slots, folded, selection }: &LabelsProps) -> Htm
     let labels: Vec<_> = handle.opened.overview.labels.iter().collect();
     let line = |slot: &Slot| {
         let label = labels[slot.rows[0]];
-        let class = classes!(if label.is_head { "lane" } else { "row" }, slot.is_tall().then_some("tall"));
+        let class = label_class(label, slot);
         let is_current = slot.rows.iter().any(|&row| is_selected(labels[row], selection)).to_string();
-        let swatch = label.swatch.map(|tone| html! { <svg class="swatch" aria-hidden="true"><rect class={tone.style().0} width="9" height="9" rx="2" /></svg> });
-        let note = if slot.rows.len() > 1 { format!("+{}", slot.rows.len() - 1) } else { label.note.clone() };
-        let content = html! { <>{swatch}<span class="name">{&label.text}</span><span class="note">{note}</span></> };
+        let content = label_content(label, slot);
         let can_fold = label.is_head && labels.get(slot.rows[0] + 1).is_some_and(|next| !next.is_head);
         if can_fold {
             html! { <button {class} aria-expanded={(!folded.contains(&label.lane)).to_string()} onclick={handle.on(Action::Fold(label.lane))}>{content}</button> }
@@ -220,6 +216,16 @@ fn Labels(LabelsProps { handle, slots, folded, selection }: &LabelsProps) -> Htm
         }
     };
     html! { <div class="labels" role="group" aria-label="Lanes" tabindex="0">{for slots.iter().map(line)}</div> }
+}
+
+pub(super) fn label_class(label: &Label, slot: &Slot) -> Classes {
+    classes!(if label.is_head { "lane" } else { "row" }, slot.is_tall().then_some("tall"))
+}
+
+pub(super) fn label_content(label: &Label, slot: &Slot) -> Html {
+    let swatch = label.swatch.map(|tone| html! { <svg class="swatch" aria-hidden="true"><rect class={tone.style().0} width="9" height="9" rx="2" /></svg> });
+    let note = if slot.rows.len() > 1 { format!("+{}", slot.rows.len() - 1) } else { label.note.clone() };
+    html! { <>{swatch}<span class="name">{&label.text}</span><span class="note">{note}</span></> }
 }
 
 #[derive(Properties, PartialEq)]

@@ -1,7 +1,7 @@
 //! Wires the stages together: `input` gives lines to `record`, whose records `rules` keep for `analysis`.
 
 #[cfg(not(target_arch = "wasm32"))]
-mod halves;
+mod fork;
 mod project;
 
 use std::{
@@ -18,6 +18,7 @@ use crate::{
     model::{
         Component, Platform, Source, SourceId, Tag,
         clock::Stamp,
+        notes::Notes,
         original::{Original, Window},
         part::{Likeness, Part},
     },
@@ -44,6 +45,15 @@ pub(crate) enum KeptText {
     All,
 }
 
+/// Is shown what has been read so far, whenever it likes.
+pub(crate) trait Onlooker: Send {
+    /// A look copies and analyses all of these records.
+    fn wants_a_look(&mut self, records: usize) -> bool;
+
+    /// The log has no text.
+    fn see(&mut self, so_far: &Log);
+}
+
 impl Default for Reader {
     fn default() -> Self {
         Self { sink: Sink::new(Parts::default(), &rules::OPENINGS) }
@@ -65,6 +75,10 @@ impl Reader {
         let mut reader = Self::new();
         reader.sink.out.kept_text = text;
         reader
+    }
+
+    pub(crate) fn show_to(&mut self, onlooker: impl Onlooker + 'static) {
+        self.sink.out.onlooker = Some(Box::new(onlooker));
     }
 
     /// Reads one file, in any form that klogline knows. Its name only labels what was found in it.
@@ -147,6 +161,9 @@ struct Parts {
     kept_text: KeptText,
     /// The one that the beginning of the file under way shows.
     platform: Option<Platform>,
+    onlooker: Option<Box<dyn Onlooker>>,
+    #[cfg(test)]
+    joined_segments: usize,
 }
 
 impl Parts {
@@ -194,6 +211,19 @@ impl LineRecipient for Parts {
         self.platform = Sign::in_text(text).map(Sign::platform);
     }
 
+    fn advance(&mut self, notes: &Notes) {
+        let Some(onlooker) = &mut self.onlooker else { return };
+        let parts = || [&self.finished].into_iter().chain(self.open.iter().map(|file| &file.recipient.part));
+        if onlooker.wants_a_look(parts().map(|part| part.entries.len()).sum()) {
+            let mut so_far = Part::default();
+            parts().for_each(|part| so_far.absorb(part.without_text()));
+            let prepared = analysis::prepare(so_far, notes.clone(), time::now());
+            if !prepared.entries.all.is_empty() {
+                onlooker.see(&Log::of(prepared));
+            }
+        }
+    }
+
     fn add_source(&mut self, source: Source) -> Result<SourceId, Refusal> {
         let source = Source { platform: self.platform, ..source };
         let file = self.current();
@@ -221,6 +251,23 @@ impl LineRecipient for Parts {
 
     fn line(&mut self, source: SourceId, line: u32, text: &str, stamp: Option<Stamp>) -> Result<(), Refusal> {
         self.current().line(source, line, text, stamp)
+    }
+
+    #[cfg(not(target_arch = "wasm32"))]
+    fn fork(&self) -> Option<Box<Sink>> {
+        let parts = Self { open: vec![fork::of(self.open.last()?)?], ..Self::default() };
+        Some(Box::new(Sink::new(parts, &rules::OPENINGS)))
+    }
+
+    #[cfg(not(target_arch = "wasm32"))]
+    fn join(&mut self, fork: &mut dyn LineRecipient) -> Result<bool, Refusal> {
+        let fork = (fork as &mut dyn std::any::Any).downcast_mut::<Self>().expect("a fork of its own");
+        let counts = fork::join(self.current(), fork.current())?;
+        #[cfg(test)]
+        {
+            self.joined_segments += usize::from(counts);
+        }
+        Ok(counts)
     }
 }
 

@@ -79,6 +79,9 @@ pub(crate) trait Recipient {
     /// Notes a wrapper's or a file header's date, for the source's next record.
     fn date(&mut self, source: SourceId, date: Time);
 
+    /// In a fork: the record of this source that an earlier segment left open ends here.
+    fn await_record(&mut self, source: SourceId);
+
     /// Counts a line that is neither a record nor near one.
     fn skip_line(&mut self);
     /// An audit event is cut short or damaged.

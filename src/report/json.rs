@@ -185,7 +185,7 @@ fn path_step(log: &Log, step: &PathStep) -> Value {
 
 /// The steps of installers, with the times that their consoles give.
 fn installer_steps(log: &Log) -> impl Iterator<Item = Value> {
-    log.entries.iter().filter_map(|(id, entry)| {
+    log.entries.iter().take_while(|_| !log.entries.statements.is_empty()).filter_map(|(id, entry)| {
         let Statement { object, detail: Detail::Progress(step) } = log.entries.statements.of(entry.record)? else { return None };
         Some(json!({
             "kind": object.kind.name().to_ascii_lowercase(), "name": object.name, "namespace": given(&object.namespace),

@@ -17,7 +17,7 @@ use crate::{
         },
         webhooks::Webhook,
     },
-    batch, limits,
+    limits,
     model::{
         Role,
         traffic::{Change, Column},
@@ -98,7 +98,7 @@ pub(super) fn summary(log: &Log) -> Value {
         return Value::Null;
     }
     let mut clients = IndexMap::<_, Client, foldhash::fast::RandomState>::default();
-    batch::for_each(table.all.iter(), |request| {
+    for request in table.all.iter() {
         let key = [Column::User, Column::Agent].map(|column| table.word(request, column));
         let client =
             clients.entry(key).or_insert(Client { first: *request, count: 0, time: 0, by_status: BTreeMap::new() });
@@ -107,7 +107,7 @@ pub(super) fn summary(log: &Log) -> Value {
         if let Some(status) = table.status(request) {
             *client.by_status.entry(status).or_default() += 1;
         }
-    });
+    }
     let mut clients: Vec<_> = clients.into_values().collect();
     clients.sort_by_key(|client| Reverse(client.count));
     let client = |Client { first, count, time, by_status }: &Client| {

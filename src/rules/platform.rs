@@ -2,10 +2,8 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
-
 use super::catalogue::{SIGNS, SUFFIXES};
-use crate::{model::Platform, text};
+use crate::{literals::Literals, model::Platform, text};
 
 /// Units and the fields of an export stand on every line, and paths are printed at the start.
 const SEARCHED_BYTES: usize = 32 << 10;
@@ -21,17 +19,17 @@ impl Sign {
 
     /// The surest in the beginning of a file, or in a message.
     pub fn in_text(text: &str) -> Option<Self> {
-        static FINDER: LazyLock<(AhoCorasick, Vec<Sign>)> = LazyLock::new(|| {
+        static FINDER: LazyLock<(Literals, Vec<Sign>)> = LazyLock::new(|| {
             let each =
                 SIGNS.iter().enumerate().flat_map(|(at, (_, signs))| signs.iter().map(move |it| (*it, Sign(at))));
             let (needles, signs): (Vec<_>, _) = each.unzip();
-            (AhoCorasick::new(needles).expect("short signs"), signs)
+            (Literals::new(needles), signs)
         });
         let (finder, signs) = &*FINDER;
         let text = text::head(text, SEARCHED_BYTES);
         let by_form = Self::of(Platform::Talos).filter(|_| text.lines().take(5).any(is_from_talosctl));
         let by_banner = Self::of(Platform::Minikube).filter(|_| has_minikubes_banner(text));
-        finder.find_iter(text).map(|hit| signs[hit.pattern().as_usize()]).chain(by_form).chain(by_banner).min()
+        finder.first_given(text).map(|needle| signs[needle]).into_iter().chain(by_form).chain(by_banner).min()
     }
 
     pub fn platform(self) -> Platform {

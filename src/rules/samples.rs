@@ -150,3 +150,33 @@ fn no_pattern_of_an_error_is_hidden_by_another_message() {
     }
     assert!(hidden.is_empty(), "{}", hidden.join("\n"));
 }
+
+#[test]
+fn a_storm_of_any_message_makes_few_facts_whatever_its_ports_and_ids() {
+    use crate::{limits, model::Facts};
+    let endings = [
+        "read tcp 10.0.0.1:#->10.244.1.5:9443: read: connection reset by peer",
+        "tls: bad record # from 10.0.0.1:#",
+        "request 5f0c#-f360-4bbf-956c-3bbef47debb9 was dropped",
+    ];
+    let mut unbounded = Vec::new();
+    for sample in SAMPLES.iter().filter(|it| it.rule().kind.is_some() && it.rule().dialects[0] == Dialect::Klog) {
+        let lead = sample.line.rsplit_once(": ").map_or(sample.line, |(lead, _)| lead);
+        for ending in endings {
+            let mut facts = Facts::default();
+            facts.with_numbers = limits::FACTS_WITH_NUMBERS;
+            for number in 40_000..40_004 {
+                let message = format!("{lead}: {}", ending.replace('#', &number.to_string()));
+                let found = matcher::find(&message, Dialect::Klog, true).filter(|it| it.rule.index == sample.rule);
+                found.map(|found| facts.intern(&found.captured, ""));
+            }
+            // Where the ending has taken the place of a name or a date, the line is none that a server writes.
+            let is_name =
+                |(field, value): (Field, &str)| field == Field::Value || value.contains(&format!(": {}", &ending[..4]));
+            if let Some(fact) = facts.iter().nth(2).filter(|fact| !fact.values().any(is_name)) {
+                unbounded.push(format!("{}: {:?}", sample.location, fact.values().collect::<Vec<_>>()));
+            }
+        }
+    }
+    assert_eq!(unbounded, [""; 0]);
+}

@@ -6,7 +6,7 @@ use std::{collections::VecDeque, fmt::Write, ops::Range};
 use chrono::Datelike;
 use indexmap::IndexMap;
 
-use super::{FileNames, PIECE_BYTES, Records, origins::Placed};
+use super::{FileNames, Records, origins::Placed};
 use crate::{
     Log,
     model::{
@@ -122,9 +122,9 @@ impl Extract {
 
     pub fn next_piece(&mut self, records: Records) -> Option<String> {
         let mut text = String::new();
-        while let Some(&id) = self.entries.get(self.placed.len()).filter(|_| text.len() < PIECE_BYTES) {
+        let piece: Vec<_> = records.next_piece(&mut self.entries[self.placed.len()..].iter().copied()).collect();
+        for (id, record) in piece {
             let entry = records.entry(id);
-            let record = records.text(id);
             if self.sections.front().is_some_and(|section| section.start == self.placed.len()) {
                 self.begin_section(records, &mut text);
             } else if self.placed.last().is_some_and(|last| might_join(records.entry(last.entry), entry, &record)) {
@@ -138,7 +138,7 @@ impl Extract {
             }
             push_printable(&record, &mut text);
             text.push('\n');
-            self.lines += count_lines(&text[start..]);
+            self.lines += text::count_lines(&text[start..]);
         }
         Some(text).filter(|text| !text.is_empty())
     }
@@ -174,7 +174,7 @@ impl Extract {
         if let Some(time) = first_time.filter(|_| records.assumed_from().is_none() && !keeps_year) {
             write_year(time, text);
         }
-        self.lines += count_lines(&text[start..]);
+        self.lines += text::count_lines(&text[start..]);
     }
 }
 
@@ -183,10 +183,6 @@ impl Extract {
 fn might_join(before: &Entry, entry: &Entry, record: &str) -> bool {
     entry.form == Form::Untimed
         && (before.stream != entry.stream || record::looks_like_a_rest(text::first_line(record)))
-}
-
-fn count_lines(text: &str) -> u32 {
-    memchr::memchr_iter(b'\n', text.as_bytes()).count() as u32
 }
 
 /// It may be printed on a terminal.

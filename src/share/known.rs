@@ -1,6 +1,6 @@
 //! The names that a log gives away, learned from all of it: also from the records and files that do not leave.
 
-use std::{collections::BTreeSet, ops::Range};
+use std::{borrow::Cow, collections::BTreeSet, ops::Range};
 
 use foldhash::{HashMap, HashSet};
 
@@ -11,7 +11,7 @@ use super::{
     paths, spelling, vocabulary,
 };
 use crate::{
-    Log,
+    Log, cores,
     model::{Component, EntryId, Field, SourceId},
     rules::traffic,
     syntax::echo,
@@ -64,7 +64,10 @@ impl Learner {
     /// What leaves must be redacted with the names of all entries.
     pub fn learn_log(&mut self, log: &Log, entries: impl Iterator<Item = EntryId>) {
         self.begin_log(log);
-        entries.for_each(|id| self.learn_record(log, id));
+        let mut entries = entries.peekable();
+        while entries.peek().is_some() {
+            self.learn_piece(log, &mut entries);
+        }
         self.end_log(log);
     }
 
@@ -82,11 +85,20 @@ impl Learner {
         }
     }
 
-    pub fn learn_record(&mut self, log: &Log, id: EntryId) {
-        let stream = log.stream_of(id);
-        let has_node = self.learn_names(&echo::cut(&log.text(id)));
-        if has_node && stream.component == Component::Kubelet {
-            self.placed.insert(stream.source);
+    /// Learns from the next few of the entries.
+    pub fn learn_piece(&mut self, log: &Log, entries: &mut impl Iterator<Item = EntryId>) {
+        let records = super::next_piece(log, entries).into_iter().map(|id| (id, log.text(id))).collect();
+        let records = cores::map(records, |(id, mut text): (EntryId, Cow<str>)| {
+            if let Cow::Owned(kept) = echo::cut(&text) {
+                text = kept.into();
+            }
+            (id, names::find(&text), text)
+        });
+        for (id, found, text) in records {
+            let stream = log.stream_of(id);
+            if self.learn_names(&text, found) && stream.component == Component::Kubelet {
+                self.placed.insert(stream.source);
+            }
         }
     }
 
@@ -112,7 +124,7 @@ impl Learner {
     }
 
     pub fn learn(&mut self, text: &str) {
-        self.learn_names(text);
+        self.learn_names(text, names::find(text));
     }
 
     /// Learns a text that is a user's name and nothing else.
@@ -130,8 +142,7 @@ impl Learner {
     }
 
     /// Returns whether a node's is among them.
-    fn learn_names(&mut self, text: &str) -> bool {
-        let mut found = names::find(text);
+    fn learn_names(&mut self, text: &str, mut found: Vec<Found>) -> bool {
         found.sort_unstable_by_key(|it| (it.place.start, it.kind));
         let mut has_node = false;
         for Found { place, kind } in found {

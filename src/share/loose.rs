@@ -45,7 +45,7 @@ pub(super) fn restore(view: &mut View, prepared: &mut Prepared) {
             form: Form::Loose,
             ..*prepared.entries.get(EntryId(after))
         };
-        store.push(text::first_line(&loose.text), None);
+        store.push(text::first_line(&loose.text), None, u64::MAX);
         prepared.entries.all.insert(after as usize + 1, entry);
         view.rename_entries(|id| Some(if id > after { id + 1 } else { id }));
         view.pins[pin].entry = Some(after + 1);

@@ -25,6 +25,20 @@ pub(crate) use self::{
     outgoing::{Choices, Outgoing, Rereading},
     records::{FileNames, Records},
 };
+use crate::{Log, model::EntryId};
 
 /// Work on a log's text goes in pieces of about this size, between which the page gets its answers.
 pub(crate) const PIECE_BYTES: usize = 512 << 10;
+
+/// The next of the entries, with about [`PIECE_BYTES`] of text.
+fn next_piece(log: &Log, entries: &mut impl Iterator<Item = EntryId>) -> Vec<EntryId> {
+    let mut piece = Vec::new();
+    let mut size = 0;
+    while size < PIECE_BYTES
+        && let Some(id) = entries.next()
+    {
+        size += log.text_length(id) + 1;
+        piece.push(id);
+    }
+    piece
+}

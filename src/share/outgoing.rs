@@ -8,7 +8,7 @@ use std::{ops::Deref, rc::Rc};
 
 use foldhash::HashMap;
 
-use super::{PIECE_BYTES, Records, records, redact::Redactor};
+use super::{Records, records, redact::Redactor};
 use crate::{
     Log, Refusal,
     analysis::{
@@ -115,7 +115,8 @@ pub(crate) struct Rereading {
 
 impl Rereading {
     pub fn new(log: &Log) -> Result<Self, Refusal> {
-        let mut entries: Vec<_> = log.entries.ids().collect();
+        let mut entries: Vec<_> =
+            log.entries.ids().filter(|&id| !matches!(log.entries.get(id).form, Form::Loose | Form::Gap)).collect();
         entries.sort_by_key(|&id| log.entries.get(id).record);
         let mut grouper = Grouper::new(Collector::new(Room::after([].into_iter()), false));
         for &Source { tag, .. } in log.entries.sources.iter() {
@@ -128,19 +129,13 @@ impl Rereading {
     /// The part that is done, or `None` for all.
     pub fn advance(&mut self, log: &Log, redactor: &Redactor) -> Result<Option<f64>, Refusal> {
         let records = Records::new(log, Some(redactor));
-        let mut size = 0;
-        while size < PIECE_BYTES {
-            let Some(&id) = self.entries.get(self.done) else { return Ok(None) };
+        for (id, text) in records.next_piece(&mut self.entries[self.done..].iter().copied()) {
             self.done += 1;
             let entry = records.entry(id);
-            if !matches!(entry.form, Form::Loose | Form::Gap) {
-                let text = records.text(id);
-                size += text.len() + 1;
-                skip_to(&mut self.grouper.recipient.part, entry.record);
-                self.grouper.whole_record(records.stream(id).source, entry.line, &text)?;
-            }
+            skip_to(&mut self.grouper.recipient.part, entry.record);
+            self.grouper.whole_record(records.stream(id).source, entry.line, &text)?;
         }
-        Ok(Some(self.done as f64 / self.entries.len() as f64))
+        Ok((self.done < self.entries.len()).then(|| self.done as f64 / self.entries.len() as f64))
     }
 
     pub fn finish(self, log: &Log, redactor: &Redactor, mut choices: Choices) -> Outgoing<'static> {

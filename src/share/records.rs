@@ -2,7 +2,7 @@
 
 use super::{Part, project, redact::Redactor};
 use crate::{
-    Log, Refusal,
+    Log, Refusal, cores,
     model::{
         Entry, EntryId, Platform, Source, Stream,
         node::{self, Node},
@@ -32,6 +32,19 @@ impl<'a> Records<'a> {
     pub fn text(self, id: EntryId) -> String {
         let kept = without_bodies(&self.log.text(id));
         self.redactor.map(|redactor| redactor.redact(&kept)).unwrap_or(kept)
+    }
+
+    /// As [`Self::text`], of the next few of the entries.
+    pub(super) fn next_piece(
+        self,
+        entries: &mut impl Iterator<Item = EntryId>,
+    ) -> impl Iterator<Item = (EntryId, String)> {
+        let ids = super::next_piece(self.log, entries);
+        let kept = cores::map(ids.iter().map(|&id| self.log.text(id)).collect(), |text| without_bodies(&text));
+        ids.into_iter().zip(match self.redactor {
+            Some(redactor) => redactor.redact_each(kept),
+            None => kept,
+        })
     }
 
     /// A note that the user wrote.

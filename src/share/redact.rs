@@ -15,7 +15,7 @@ use super::{
     names::{self, Found, Kind, shapes},
     spelling,
 };
-use crate::{Log, syntax::echo};
+use crate::{Log, cores, syntax::echo};
 
 pub(crate) const NOT_COVERED: &str = "Names of API groups, webhooks, Services, namespaces and most other objects stay, as do file paths, \
     user agents and the text of errors. A name is found only where the log shows what it is. Read the result before you publish it.";
@@ -65,6 +65,12 @@ impl Redactor {
     /// Redacts a record, or words of the user's.
     pub fn redact(&self, text: &str) -> String {
         self.replace(text, self.known.find(text))
+    }
+
+    pub fn redact_each(&self, texts: Vec<String>) -> Vec<String> {
+        let known = &*self.known;
+        let found = cores::map(texts.iter().collect(), |text| known.find(text));
+        texts.iter().zip(found).map(|(text, found)| self.replace(text, found)).collect()
     }
 
     /// Redacts a file's path, a label, or a sentence that holds one.

@@ -6,10 +6,8 @@
 
 use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
-use aho_corasick::{AhoCorasick, MatchKind};
-
 use super::nested::{self, Quote};
-use crate::text;
+use crate::{literals::Literals, text};
 
 /// It stands for what was cut out.
 pub(crate) const LEFT_OUT: &str = "(not kept)";
@@ -108,45 +106,43 @@ impl Cut<'_> {
 
 /// `is_private` is asked about the path of a field whose refused value is no object.
 fn cut_with(message: &str, is_private: fn(&str) -> bool) -> Cow<'_, str> {
-    static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(CUES.map(|(cue, _)| cue)).expect("short cues")
-    });
+    static FINDER: LazyLock<Literals> = LazyLock::new(|| Literals::new(CUES.map(|(cue, _)| cue)));
     let mut cuts = Vec::new();
     let mut done = 0;
     let mut has_sought_diff = false;
-    for hit in FINDER.find_iter(message) {
-        if hit.start() < done {
+    for hit in FINDER.leftmost(message) {
+        if hit.start < done {
             continue;
         }
-        let cut = match CUES[hit.pattern().as_usize()].1 {
+        let cut = match CUES[hit.literal].1 {
             Echo::Refused => {
-                let value = value_at(message, hit.end());
+                let value = value_at(message, hit.end);
                 done = value.end;
                 let is_object = message[value.clone()].contains(['{', '\n']) || message[value.clone()].contains("map[");
-                (is_object || is_private(path_before(&message[..hit.start()]))).then(|| Cut::of(value))
+                (is_object || is_private(path_before(&message[..hit.start]))).then(|| Cut::of(value))
             }
-            Echo::Mistyped => Some(Cut::of(value_at(message, message[..hit.end()].trim_end_matches('&').len()))),
+            Echo::Mistyped => Some(Cut::of(value_at(message, message[..hit.end].trim_end_matches('&').len()))),
             Echo::Diff if has_sought_diff => None,
             Echo::Diff => {
                 has_sought_diff = true;
-                diff_after(message, hit.end()).map(Cut::of)
+                diff_after(message, hit.end).map(Cut::of)
             }
-            Echo::Bracketed => Some(Cut::of(inside_brackets(message, hit.end() - 1))),
-            Echo::Member => member(message, hit.start()),
-            Echo::Quoted => Quote::at(message, hit.end()).map(|quote| Cut::of(quote.inside(message))),
+            Echo::Bracketed => Some(Cut::of(inside_brackets(message, hit.end - 1))),
+            Echo::Member => member(message, hit.start),
+            Echo::Quoted => Quote::at(message, hit.end).map(|quote| Cut::of(quote.inside(message))),
             Echo::Excerpt => {
-                let end = message[hit.end()..].find("|...").map_or(end_of(message), |length| hit.end() + length);
-                Some(Cut::of(hit.end()..end))
+                let end = message[hit.end..].find("|...").map_or(end_of(message), |length| hit.end + length);
+                Some(Cut::of(hit.end..end))
             }
             Echo::Bytes => {
-                let start = hit.start() + 1;
+                let start = hit.start + 1;
                 let end = text::end_of_run(message.as_bytes(), start, |byte| byte.is_ascii_digit() || byte == b' ');
                 (message[start..end].split(' ').count() >= FEWEST_BYTES).then(|| Cut::of(start..end))
             }
         };
         if let Some(cut) = cut.filter(|cut| !cut.place.is_empty()) {
             // The first line of a message with a diff may have cues of its own.
-            if CUES[hit.pattern().as_usize()].1 != Echo::Diff {
+            if CUES[hit.literal].1 != Echo::Diff {
                 done = cut.place.end;
             }
             cuts.push(cut);

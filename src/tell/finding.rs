@@ -1,7 +1,5 @@
 //! What is said about one finding.
 
-use indexmap::IndexSet;
-
 use super::{
     advice::{self, Advice},
     chain, errors, lifecycle, nodes, objects, project, storage,
@@ -12,7 +10,7 @@ use super::{
 use crate::{
     Log,
     analysis::findings::{Detected, Finding},
-    model::{Component, EntryId, Field, Level, Placeholder, Platform},
+    model::{Component, EntryId, Level, Placeholder, Platform},
     phrase,
     rules::{Explanation, Subject, Template},
     text,
@@ -112,7 +110,7 @@ impl Log {
         }
         let name = match finding.kind.subject {
             Subject::Cause => &names(self, finding).text(explanation(self, finding)?.label),
-            subject => finding.each_fact(self).map(|fact| subject.name_in(fact)).find(|name| !name.is_empty())?,
+            subject => finding.telling_facts(self).map(|fact| subject.name_in(fact)).find(|name| !name.is_empty())?,
         };
         Some(text::printable(&text::shorten(name, 400)))
     }
@@ -198,15 +196,12 @@ fn explanation(log: &Log, finding: &Finding) -> Option<Explanation> {
 }
 
 fn names(log: &Log, finding: &Finding) -> Names {
-    let mut names = Names::of(finding.each_fact(log));
+    let mentions = finding.mentions(log);
+    let mut names = Names::of(finding.telling_facts(log));
     names.platform = log.platform.unwrap_or_default();
-    let all = |field| {
-        let values = finding.facts.iter().map(|&fact| log.entries.facts.get(fact).get(field));
-        let values = values.flat_map(|value| value.split(',')).filter(|name| !name.is_empty());
-        phrase::list(values.collect::<IndexSet<_>>(), 4)
-    };
-    names.set(Placeholder::Resources, all(Field::Resource)).set(Placeholder::Peers, all(Field::Address));
-    names.set(Placeholder::FailedChecks, all(Field::Checks));
+    names.set(Placeholder::Resources, phrase::list(mentions.resources.as_slice(), 4));
+    names.set(Placeholder::Peers, phrase::list(mentions.addresses.as_slice(), 4));
+    names.set(Placeholder::FailedChecks, phrase::list(mentions.checks.as_slice(), 4));
     names.set(Placeholder::Peer, finding.kind.causes.and_then(|table| table.peer).unwrap_or_default());
     if log.platform.is_some_and(|platform| !platform.always_has_etcd()) {
         names.set(Placeholder::Store, "the datastore");

@@ -11,7 +11,6 @@ use super::{
 use crate::{
     Log,
     analysis::findings::{Finding, Stall},
-    batch,
     model::{EntryId, FactId, Field},
     phrase, text,
 };
@@ -69,7 +68,9 @@ pub(super) fn stalls(log: &Log, finding: &Finding, stalls: &[Stall], requests: &
 /// `7 requests from kubelet and kube-vip, for leases and pods`
 fn victims(log: &Log, requests: &[EntryId]) -> String {
     let mut by_fact = IndexMap::<FactId, usize, foldhash::fast::RandomState>::default();
-    batch::for_each(requests.iter(), |&id| *by_fact.entry(log.entries.get(id).fact).or_default() += 1);
+    for &id in requests.iter() {
+        *by_fact.entry(log.entries.get(id).fact).or_default() += 1;
+    }
     let most_frequent = |lead: &str, field: Field| {
         let mut counts = IndexMap::<&str, usize>::new();
         for (&fact, count) in &by_fact {

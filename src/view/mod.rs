@@ -14,6 +14,7 @@ pub(crate) mod linked;
 pub(crate) mod list;
 pub(crate) mod message;
 pub(crate) mod overview;
+pub(crate) mod partial;
 mod pattern;
 pub(crate) mod protocol;
 pub(crate) mod quote;

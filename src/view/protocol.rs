@@ -10,6 +10,7 @@ use super::{
     filter::Counts,
     list::{self, Listing},
     overview::Overview,
+    partial::Partial,
     search, shapes, story, table,
     timeline::scene,
     viewpoint::{Search, Selection},
@@ -26,6 +27,8 @@ pub(crate) const BUILD: &str = match option_env!("KLOGLINE_BUILD") {
 pub(crate) enum FromWorker {
     /// The part of the files that has been read, from 0 to 1.
     Progress(f64),
+    /// What has been read of a large log so far.
+    Partial(Box<Partial>),
     /// To the oldest request that has none yet.
     Answer(Answer),
     /// The log stays open, with something lost.
@@ -103,8 +106,13 @@ pub(crate) struct ProjectFile {
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Open {
-    /// They travel beside the message. The pins are those of a log that had some of them.
-    Files(Vec<Carried>),
+    /// They travel beside the message.
+    Files {
+        /// Those of a log that had some of them.
+        pins: Vec<Carried>,
+        /// Of a partial timeline, if one is wanted.
+        plot_width: Option<u32>,
+    },
     Link(String),
 }
 

@@ -1,7 +1,6 @@
 //! Reads the user's files: plain text from a stream, which is fastest, and the rest through `Read` and `Seek`.
 
 use std::{
-    cell::Cell,
     io::{self, Read, Seek, SeekFrom},
     ops::Range,
     panic::AssertUnwindSafe,
@@ -13,7 +12,10 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{File, FileReaderSync, ReadableStreamByobReader, ReadableStreamReadResult};
 
-use super::project::InForce;
+use super::{
+    progress::{Looks, Progress},
+    project::InForce,
+};
 use crate::{
     Log, Reader, Refusal,
     input::{
@@ -24,7 +26,7 @@ use crate::{
     model::original::Original,
     report::compare::saved,
     time,
-    view::{compare::Reports, linked, protocol::FromWorker, viewpoint::View},
+    view::{compare::Reports, linked, viewpoint::View},
 };
 
 /// Each synchronous read costs about a millisecond, whatever its size.
@@ -32,10 +34,17 @@ const SLICE_BYTES: u64 = 2 << 20;
 /// Small enough to stay in the processor's cache until it is decoded.
 const COPY_BYTES: u32 = 128 << 10;
 
-/// Only a saved page comes with a view.
-pub(super) async fn read(files: Vec<File>, project: &InForce) -> Result<(Log, Reports, View), Refusal> {
-    let progress = Progress { done: 0.0.into(), total: files.iter().map(|file| file.size()).sum(), told: 0.0.into() };
+/// Only a saved page comes with a view. With a width, the page is sent partial timelines meanwhile.
+pub(super) async fn read(
+    files: Vec<File>,
+    project: &InForce,
+    plot_width: Option<u32>,
+) -> Result<(Log, Reports, View), Refusal> {
+    let progress = Arc::new(Progress::of_bytes(files.iter().map(|file| file.size() as u64).sum()));
     let mut reader = Reader::keeping_text();
+    if let Some(width) = plot_width {
+        reader.show_to(Looks::new(progress.clone(), width));
+    }
     let mut reports = Reports::default();
     let count = files.len();
     let (mut in_folders, loose): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| folder_of(file).is_some());
@@ -154,23 +163,6 @@ fn unreadable(_: JsValue) -> Refusal {
     Refusal::new("The browser cannot read it. It changed in the moment after it was chosen.", "Open it again.")
 }
 
-struct Progress {
-    done: Cell<f64>,
-    total: f64,
-    told: Cell<f64>,
-}
-
-impl Progress {
-    fn add(&self, bytes: f64) {
-        let done = self.done.get() + bytes;
-        self.done.set(done);
-        if done - self.told.get() > (self.total / 50.0).max(SLICE_BYTES as f64) {
-            self.told.set(done);
-            super::send(&FromWorker::Progress((done / self.total).min(1.0)));
-        }
-    }
-}
-
 struct Slices<'a> {
     file: &'a File,
     position: u64,
@@ -201,7 +193,7 @@ impl Read for Slices<'_> {
         }
         let length = (&self.slice[(self.position - self.slice_start) as usize..]).read(buffer)?;
         self.position += length as u64;
-        self.progress.add(length as f64);
+        self.progress.add(length as u64);
         Ok(length)
     }
 }

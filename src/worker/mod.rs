@@ -3,6 +3,7 @@
 //! A request arrives as an array of its bytes and, for [`Open::Files`], the files. They are answered in order.
 
 mod files;
+mod progress;
 mod project;
 
 use std::{cell::RefCell, rc::Rc};
@@ -57,7 +58,7 @@ pub fn run() {
 /// ahead of the drop, so it spends the wait on a few records that take the usual ways.
 async fn warm_up() {
     let file = File::new_with_str_sequence(&Array::of1(&include_str!("warm-up.log").into()), "");
-    if let Ok((log, reports, view)) = files::read(file.into_iter().collect(), &InForce::default()).await {
+    if let Ok((log, reports, view)) = files::read(file.into_iter().collect(), &InForce::default(), None).await {
         let (mut session, overview) = Session::open(log, reports, view);
         let state = State::new(&overview.scale, &overview.labels, View::default());
         let requests = [
@@ -74,12 +75,14 @@ async fn warm_up() {
 
 async fn open(open: Open, files: Array, project: InForce, session: Rc<RefCell<Option<Session>>>) {
     let opened = match open {
-        Open::Files(pins) => files::read(files.iter().map(JsCast::unchecked_into).collect(), &project).await.map(
-            |(log, reports, mut view)| {
-                view.pins.extend(carried::unpack(&log, pins));
-                Session::open(log, reports, view)
-            },
-        ),
+        Open::Files { pins, plot_width } => {
+            files::read(files.iter().map(JsCast::unchecked_into).collect(), &project, plot_width).await.map(
+                |(log, reports, mut view)| {
+                    view.pins.extend(carried::unpack(&log, pins));
+                    Session::open(log, reports, view)
+                },
+            )
+        }
         Open::Link(link) => linked::open_under(project.for_a_link(), &link)
             .map(|(log, view)| Session::open(log, Reports::default(), view)),
     };

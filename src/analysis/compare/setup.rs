@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::{
-    Log, batch,
+    Log,
     model::{Component, EntryId, Fact, Field, Level, Role, RuleId},
 };
 
@@ -52,12 +52,12 @@ impl Setup {
 /// In the order of their first entries.
 fn seen(log: &Log) -> Vec<Seen<'_>> {
     let mut tallies = vec![Tally::default(); log.entries.facts.len()];
-    batch::for_each(log.entries.iter(), |(id, entry)| {
+    for (id, entry) in log.entries.iter() {
         if log.entries.stream(entry).component == Component::Apiserver {
             let tally = &mut tallies[entry.fact.index()];
             *tally = Tally { first: if tally.count == 0 { id } else { tally.first }, last: id, count: tally.count + 1 };
         }
-    });
+    }
     let all = log.entries.facts.iter().zip(tallies).map(|(fact, tally)| Seen { fact, tally });
     let mut seen: Vec<_> = all.filter(|it| it.tally.count > 0).collect();
     seen.sort_by_key(|it| it.tally.first);

@@ -8,7 +8,6 @@ use crate::{
         Prepared,
         runs::{Boot, Run},
     },
-    batch,
     model::{Component, Entries, Entry, StreamId, notes::Notes},
     time::{MINUTE, Span, Time},
 };
@@ -91,11 +90,11 @@ impl Log {
             share.streams.iter().for_each(|stream| owners[stream.index()] = Some(index));
         }
         let mut entries = vec![Vec::new(); shares.len()];
-        batch::for_each(self.entries.all.iter(), |entry| {
+        for entry in self.entries.all.iter() {
             if let Some(owner) = owners[entry.stream.index()] {
                 entries[owner].push(*entry);
             }
-        });
+        }
         shares.iter().zip(entries).map(|(share, entries)| self.of_share(share, entries))
     }
 
@@ -119,9 +118,9 @@ impl Log {
 
     fn stream_spans(&self) -> BTreeMap<StreamId, Span> {
         let mut spans = vec![None; self.entries.streams.len()];
-        batch::for_each(self.entries.all.iter(), |entry| {
+        for entry in self.entries.all.iter() {
             spans[entry.stream.index()].get_or_insert(Span { start: entry.time, end: entry.time }).end = entry.time;
-        });
+        }
         spans.into_iter().enumerate().filter_map(|(index, span)| Some((StreamId::at(index), span?))).collect()
     }
 }

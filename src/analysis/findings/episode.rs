@@ -8,7 +8,6 @@ use indexmap::{IndexMap, IndexSet};
 use super::{Detected, Finding, Turn, reach, waiting};
 use crate::{
     analysis::Log,
-    batch,
     model::{Cause, ClockId, Component, EntryId, Fact, FactId, Field, Level, NodeId, Role},
     rules::{Kind, Trait, Until},
     time::{HOUR, MINUTE, SECOND, Span, Time},
@@ -80,14 +79,14 @@ pub(super) fn split_in_time<'a>(log: &Log, kind: &Kind, entries: &'a [EntryId]) 
     let time = |at: usize| log.time(entries[at]);
     let mut cuts = Vec::new();
     let mut start = 0;
-    batch::for_each(1..entries.len(), |at| {
+    for at in 1..entries.len() {
         let silence = time(at) - time(at - 1);
         let so_far = time(at - 1) - time(start);
         if silence > kind.pause && silence / 3 > so_far {
             cuts.push(Cut { before: at, silence });
             start = at;
         }
-    });
+    }
     // What keeps coming back at a steady pace is one thing that retries slowly. Each outage is its own, though.
     if cuts.len() >= 3 && !kind.has(Trait::StorageOutage) {
         let mut silences: Vec<_> = cuts.iter().map(|cut| cut.silence).collect();
@@ -144,6 +143,7 @@ pub(super) fn counted(log: &Log, kind: &'static Kind, entries: &[EntryId], count
         error: None,
         path: None,
         objects: Vec::new(),
+        mentions: Default::default(),
     };
     read_facts(log, &mut finding);
     finding
@@ -215,11 +215,11 @@ fn read_facts(log: &Log, finding: &mut Finding) {
     let Finding { kind, entries, turns, deciding, .. } = finding;
     let mut causes = IndexMap::<FactId, Option<Cause>, foldhash::fast::RandomState>::default();
     let mut previous = None;
-    batch::for_each(entries.iter(), |&id| {
+    for &id in entries.iter() {
         let entry = log.entries.get(id);
         let fact = log.entries.fact(entry);
         if fact.role == Role::Trace || previous.replace(entry.fact) == Some(entry.fact) {
-            return;
+            continue;
         }
         let cause = *causes.entry(entry.fact).or_insert_with(|| explained_cause(kind, fact));
         if turns.len() < MOST_TURNS && turns.last().is_none_or(|turn| cause.is_some() && cause != turn.cause) {
@@ -229,7 +229,7 @@ fn read_facts(log: &Log, finding: &mut Finding) {
         if cause.is_some_and(|cause| deciding.is_none() || !matches!(cause, Cause::Canceled | Cause::Other)) {
             *deciding = Some(entry.fact);
         }
-    });
+    }
     finding.facts = causes.into_keys().collect();
 }
 

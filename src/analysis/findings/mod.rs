@@ -11,6 +11,7 @@ mod etcd;
 mod joiner;
 mod lifecycle;
 mod marked;
+mod mentions;
 mod objects;
 mod rank;
 mod reach;
@@ -21,6 +22,8 @@ mod tagged;
 mod traffic;
 mod waiting;
 mod webhook;
+
+use std::cell::OnceCell;
 
 pub(crate) use self::{
     coverage::Coverage,
@@ -73,6 +76,7 @@ pub(crate) struct Finding {
     pub path: Option<CallPath>,
     /// The statements about objects that it rests on, beyond its entries.
     pub objects: Vec<EntryId>,
+    mentions: OnceCell<mentions::Mentions>,
 }
 
 #[derive(Clone, Copy)]

@@ -3,7 +3,6 @@
 use super::{Detected, Finding, episode, joiner::Windows, stops::Stops, tagged::Tagged};
 use crate::{
     analysis::{Log, requests::Traced},
-    batch,
     model::{Cause, EntryId, Fact, Field, Level, Role},
     rules::{Trait, kinds},
     time::{MINUTE, SECOND, Span, Time},
@@ -41,7 +40,7 @@ pub(super) fn add(log: &Log, tagged: &mut Tagged, stops: &Stops, findings: &mut 
             && !stops.cover(log, traced.entry)
             && !(has_other_waits && episode::has_neighbour(log, traced.entry, is_another_wait))
     };
-    batch::for_each(log.slow.traces.iter().filter(is_stores), |traced| {
+    for traced in log.slow.traces.iter().filter(is_stores) {
         match outages
             .during(log.node(traced.entry), traced.span(&log.entries))
             .map(|outage| &mut findings[outage.index()].detected)
@@ -49,7 +48,7 @@ pub(super) fn add(log: &Log, tagged: &mut Tagged, stops: &Stops, findings: &mut 
             Some(Detected::Outage { held_up }) => held_up.extend(traced.is_request.then_some(traced.entry)),
             _ => waits.push(traced.entry),
         }
-    });
+    }
     waits.sort_unstable();
     findings.extend(episode::split(log, &kinds::STORAGE_SLOW, &waits).iter().map(|entries| stalled(log, entries)));
 }
@@ -101,7 +100,7 @@ fn stalled(log: &Log, entries: &[EntryId]) -> Finding {
 fn stalls(log: &Log, entries: &[EntryId]) -> Vec<Stall> {
     // Entries come in the order of their ends, so each can only swallow the stalls before it.
     let mut stalls: Vec<Stall> = Vec::new();
-    batch::for_each(entries.iter(), |&id| {
+    for &id in entries.iter() {
         let entry = log.entries.get(id);
         let operation = log.entries.operation(entry);
         let length = operation.map_or(0, |operation| operation.duration);
@@ -122,6 +121,6 @@ fn stalls(log: &Log, entries: &[EntryId]) -> Vec<Stall> {
             }
         }
         stalls.push(stall);
-    });
+    }
     stalls
 }

@@ -9,7 +9,6 @@ use super::{
 };
 use crate::{
     analysis::Log,
-    batch,
     model::{Component, EntryId, Field, Role},
     rules::{self, Kind, kinds},
     time::SECOND,
@@ -44,18 +43,19 @@ impl<'a> Tagged<'a> {
             .collect();
         // For each fact, its group as a fault and its group while harmless.
         let mut by_fact = vec![[None; 2]; kinds.len()];
-        batch::for_each(log.entries.iter(), |(id, entry)| {
+        for (id, entry) in log.entries.iter() {
             if log.entries.component(entry) != Component::Apiserver {
-                return groups.add_others(log, id, stops);
+                groups.add_others(log, id, stops);
+                continue;
             }
-            let Some(kind) = kinds[entry.fact.index()] else { return };
+            let Some(kind) = kinds[entry.fact.index()] else { continue };
             if !stops.is_empty() && stops::can_explain(kind) && stops.absorb(log, id) {
-                return;
+                continue;
             }
             if kind == &kinds::UNCLEAN_STOP_STALE_LEASE
                 && (lifecycle::follows_unclean_stop(log, id) || !keeps_leases(log, id))
             {
-                return;
+                continue;
             }
             let harmless =
                 kind.harmless.filter(|harmless| is_starting_or_stopping(log, log.run_at(id), id, harmless.until));
@@ -69,7 +69,7 @@ impl<'a> Tagged<'a> {
                 index
             });
             groups.0[index].push(id);
-        });
+        }
         groups.adopt_unnamed_api_services(log);
         groups
     }

@@ -9,7 +9,6 @@ use indexmap::IndexMap;
 use super::{Detected, Finding, episode};
 use crate::{
     analysis::{Log, traffic::Request},
-    batch,
     model::{
         EntryId, Field, FindingId, WordId,
         traffic::{Barrier, Column, Nature},
@@ -71,7 +70,7 @@ pub(super) fn add(log: &Log, findings: &mut Vec<Finding>) {
     let has_levels = table.all.iter().any(|request| table.word(request, Column::Level) != WordId::NONE);
     let mut clients = Groups::default();
     let mut throttled = Groups::default();
-    batch::for_each(table.all.iter(), |request| {
+    for request in table.all.iter() {
         let client = table.client(request);
         if table.barrier(request) == Some(Barrier::Fairness) && !is_sent_elsewhere(log, request, has_levels) {
             throttled.entry(client).or_default().push(*request);
@@ -82,7 +81,7 @@ pub(super) fn add(log: &Log, findings: &mut Vec<Finding>) {
         if is_known && !is_own && table.nature(request) != Nature::Path {
             clients.entry(client).or_default().push(*request);
         }
-    });
+    }
 
     let mut storms = foldhash::HashMap::<WordId, Vec<FindingId>>::default();
     for (&client, requests) in &clients {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 
 use crate::{
-    batch, limits,
+    limits,
     model::{
         Cause, ClockId, Component, Depth, Entry, Fact, FactId, Facts, Field, Form, NodeId, RecordId, Role, ServerId,
         Source, SourceId, Stream, StreamId, Tag,
@@ -69,11 +69,11 @@ pub(super) fn attribute(
     notes: &mut Notes,
 ) -> (Vec<Entry<Yearless>>, Vec<Stream>) {
     let mut evidence: Vec<Evidence> = sources.iter().map(|_| Evidence::default()).collect();
-    batch::for_each(raw.iter_mut().enumerate(), |(index, entry)| {
+    for (index, entry) in raw.iter_mut().enumerate() {
         let source = entry.source.index();
         super::console::let_go(entry);
         evidence[source].hear(entry, RecordId::at(index), facts.get(entry.fact), &sources[source]);
-    });
+    }
     // Above a log, it is how whoever brought that log came to look.
     for error in evidence.iter().filter(|it| it.own + it.shared > 0).filter_map(|it| it.opening_error) {
         let entry = &mut raw[error.index()];

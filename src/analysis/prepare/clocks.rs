@@ -7,7 +7,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
-    batch,
     model::notes::Aligned,
     model::{
         ClockId, Component, Entries, Entry, Form, Source, SourceId, Stream,
@@ -137,10 +136,10 @@ fn is_on_host(component: Component) -> bool {
 
 fn spans(entries: &Entries) -> Vec<Option<Span>> {
     let mut spans = vec![None; entries.streams.len()];
-    batch::for_each(entries.all.iter().filter(|entry| entry.form.is_timed()), |entry| {
+    for entry in entries.all.iter().filter(|entry| entry.form.is_timed()) {
         let span = spans[entry.stream.index()].get_or_insert(Span { start: entry.time, end: entry.time });
         *span = Span { start: span.start.min(entry.time), end: span.end.max(entry.time) };
-    });
+    }
     spans
 }
 

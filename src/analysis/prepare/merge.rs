@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     analysis::runs::addresses_differ,
-    batch, limits,
+    limits,
     model::{
         Component, Entries, Entry, EntryId, Facts, Field, RecordId, Role, ServerId, Stream, StreamId,
         notes::{Note, Notes, Remark},
@@ -170,7 +170,7 @@ impl Extent<'_> {
 fn measure<'a>(entries: &Entries, facts: &'a Facts) -> Vec<Extent<'a>> {
     let mut extents = vec![Extent { first: Time::MAX, last: Time::MIN, ..Extent::default() }; entries.streams.len()];
     let mut previous = vec![None; extents.len()];
-    batch::for_each(entries.all.iter().enumerate(), |(at, entry)| {
+    for (at, entry) in entries.all.iter().enumerate() {
         let extent = &mut extents[entry.stream.index()];
         let step = entry.time - previous[entry.stream.index()].replace(entry.time).unwrap_or(entry.time);
         (extent.first, extent.last) = (extent.first.min(entry.time), extent.last.max(entry.time));
@@ -188,7 +188,7 @@ fn measure<'a>(entries: &Entries, facts: &'a Facts) -> Vec<Extent<'a>> {
             Role::Advertise => extent.address = fact.get(Field::Address),
             _ => {}
         }
-    });
+    }
     extents
 }
 

@@ -6,7 +6,6 @@
 use chrono::Datelike;
 
 use crate::{
-    batch,
     model::{Entry, Source, Stream, YearHint},
     time::{self, DAY, Time, Yearless},
 };
@@ -111,7 +110,7 @@ fn stretches(entries: &[Entry<Yearless>], hints: &[&[YearHint]]) -> Vec<Vec<Stre
             (stretch.year, stretch.is_certain) = (Some(nearest_year(stretch.last, hint.date)), hint.is_own);
         }
     };
-    batch::for_each(entries.iter().filter(|entry| entry.form.is_timed()), |entry| {
+    for entry in entries.iter().filter(|entry| entry.form.is_timed()) {
         let (stretches, time) = (&mut all[entry.stream.index()], entry.time);
         if let Some(step) = stretches.last().map_or(Some(0), |stretch| jump(stretch.last, time)) {
             stretches.push(Stretch {
@@ -123,13 +122,13 @@ fn stretches(entries: &[Entry<Yearless>], hints: &[&[YearHint]]) -> Vec<Vec<Stre
                 has_leap_day: false,
             });
         }
-        let Some(stretch) = stretches.last_mut() else { return };
+        let Some(stretch) = stretches.last_mut() else { continue };
         stretch.last = time;
         stretch.has_leap_day |= leap_day.contains(&Some(time));
         while let Some(hint) = hints[entry.stream.index()].next_if(|hint| hint.record <= entry.record) {
             take(stretch, hint);
         }
-    });
+    }
     for (stretches, mut hints) in all.iter_mut().zip(hints) {
         if let Some((stretch, hint)) = stretches.last_mut().zip(hints.next()) {
             take(stretch, hint);

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::processes;
 use crate::{
-    batch,
     model::{Cause, ClockId, Component, Entries, Entry, EntryId, Form, NodeId, Role, RunId, ServerId},
     time::{MILLISECOND, SECOND, Span, Time},
 };
@@ -127,7 +126,7 @@ impl PhaseName {
 impl Runs {
     pub fn of(entries: &Entries) -> Self {
         let mut runs = Self { by_server: vec![Vec::new(); entries.streams.len()], ..Self::default() };
-        batch::for_each(entries.apiservers(), |(id, entry)| {
+        for (id, entry) in entries.apiservers() {
             let (server, role) = (entries.stream(entry).server, milestone(entries, entry));
             let current = runs.by_server[server.index()].last().copied();
             let run = match current.filter(|&run| !runs.get(run).is_over_at(entries, entry, role)) {
@@ -135,7 +134,7 @@ impl Runs {
                 None => runs.begin(entries, server, current, id),
             };
             runs.all[run.index()].add(entries, id, role);
-        });
+        }
         runs.all.iter_mut().for_each(|run| run.finish(entries));
         for (server, run) in processes::of(entries) {
             let id = RunId::at(runs.all.len() + runs.others.len());

@@ -9,7 +9,6 @@ use foldhash::HashMap;
 
 use super::requests::Slow;
 use crate::{
-    batch,
     model::{
         Component, Entries, EntryId, RowId, WordId,
         operation::Operations,
@@ -158,15 +157,15 @@ fn join(entries: &Entries, slow: &Slow) -> (Vec<Request>, Vec<(EntryId, usize)>)
     let mut by_id: HashMap<u64, Option<usize>> = shared.map(|id| (id, None)).collect();
     let (mut all, mut echoes) = (Vec::<Request>::with_capacity(rows.all().len()), Vec::new());
     let mut traced = slow.requests().map(|traced| traced.entry).peekable();
-    batch::for_each(entries.iter(), |(entry, about)| {
-        let Some(row) = rows.of(about.record) else { return };
+    for (entry, about) in entries.iter() {
+        let Some(row) = rows.of(about.record) else { continue };
         let is_apiservers = match rows.seen_in(row) {
             SeenIn::Trace => traced.next_if_eq(&entry).is_some(),
             SeenIn::Line => entries.component(about) == Component::Apiserver,
             SeenIn::Event => true,
         };
         if !is_apiservers {
-            return;
+            continue;
         }
         let known = match rows.id(row).map(|id| by_id.get_mut(&id)) {
             Some(Some(slot)) => Some(*slot.get_or_insert(all.len())).filter(|&at| at < all.len()),
@@ -175,7 +174,10 @@ fn join(entries: &Entries, slow: &Slow) -> (Vec<Request>, Vec<(EntryId, usize)>)
             None => None,
         };
         let level = rows.word(row, Column::Level);
-        let Some(at) = known else { return all.push(Request { entry, row, outcome: row, level }) };
+        let Some(at) = known else {
+            all.push(Request { entry, row, outcome: row, level });
+            continue;
+        };
         let request = &mut all[at];
         let about_who = |row| (rows.seen_in(row), rows.status(row).is_some());
         let about_outcome = |row| (rows.status(row).is_some(), rows.duration(row).is_some(), rows.seen_in(row));
@@ -189,6 +191,6 @@ fn join(entries: &Entries, slow: &Slow) -> (Vec<Request>, Vec<(EntryId, usize)>)
             request.outcome = row;
         }
         request.level = request.level.max(level);
-    });
+    }
     (all, echoes)
 }

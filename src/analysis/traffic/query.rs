@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Request, Traffic};
 use crate::{
-    Log, batch,
+    Log,
     model::{
         EntryId, WordId,
         traffic::{Column, SeenIn},
@@ -221,7 +221,9 @@ impl Traffic {
     /// The most frequent first.
     pub fn tallies<'a>(&self, requests: impl Iterator<Item = &'a Request>, key: Key) -> Vec<(Code, Tally)> {
         let mut groups = IndexMap::<Code, Tally, foldhash::fast::RandomState>::default();
-        batch::for_each(requests, |request| groups.entry(self.code(request, key)).or_default().add(self, request));
+        for request in requests {
+            groups.entry(self.code(request, key)).or_default().add(self, request);
+        }
         let mut groups: Vec<_> = groups.into_iter().collect();
         groups.sort_by_key(|(_, tally)| Reverse(tally.count));
         groups

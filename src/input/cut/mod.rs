@@ -5,9 +5,10 @@
 
 mod csv;
 mod document;
+mod fork;
 mod frame;
 mod layout;
-pub(super) mod plain;
+mod plain;
 mod stanza;
 mod table;
 
@@ -74,11 +75,17 @@ pub(super) enum CutProgress {
 /// The text that is left, or as much of it as has come.
 #[derive(Clone, Copy)]
 pub(super) struct Rest<'a> {
-    pub text: &'a str,
-    pub is_whole: bool,
+    text: &'a str,
+    is_whole: bool,
+    /// The text after so many bytes is only there to judge by.
+    wanted: usize,
 }
 
 impl<'a> Rest<'a> {
+    pub fn all(text: &'a str, is_whole: bool) -> Self {
+        Self { text, is_whole, wanted: text.len() }
+    }
+
     /// Its first bytes, once so many have come or no more will.
     fn head(self, length: usize) -> Option<&'a str> {
         (self.is_whole || self.text.len() >= length).then(|| text::head(self.text, length))
@@ -135,8 +142,7 @@ impl Cutter {
         }
         self.hand_on_errors(sink)?;
         let Some(length) = taken else { return Ok(None) };
-        self.lines =
-            self.lines.saturating_add(memchr::memchr_iter(b'\n', &rest.text.as_bytes()[..length]).count() as u32);
+        self.lines = self.lines.saturating_add(text::count_lines(&rest.text[..length]));
         self.position = Position::StartOfSection;
         Ok(Some(CutProgress::Took(length)))
     }
@@ -162,7 +168,7 @@ impl Cutter {
         if self.position == Position::StartOfLine
             && is_bare
             && self.mender.is_idle()
-            && let length @ 1.. = plain::take(rest.text, &mut self.lines, &mut self.mender.peeler, sink)?
+            && let length @ 1.. = plain::take(rest, &mut self.lines, &mut self.mender.peeler, sink)?
         {
             return Ok(CutProgress::Took(length));
         }

@@ -1,12 +1,14 @@
 //! The way that nearly every line of a plain log takes: from its header straight to its record.
 
+use super::Rest;
 use crate::{
     Refusal,
-    input::{order, peel::Peeler, sink::Sink},
+    input::{peel::Peeler, sink::Sink},
     syntax::{
         header::{self, Header},
         line,
     },
+    text,
     time::{MILLISECOND, SECOND, Yearless},
 };
 
@@ -16,7 +18,8 @@ const HEADER_BYTES: usize = 256;
 /// Takes lines while each is plainly one whole line, oldest first, and returns how many bytes they were.
 ///
 /// The line after it shows that too, so each header is parsed one line ahead. `lines` counts the lines.
-pub(super) fn take(text: &str, lines: &mut u32, peeler: &mut Peeler, sink: &mut Sink) -> Result<usize, Refusal> {
+pub(super) fn take(all: Rest, lines: &mut u32, peeler: &mut Peeler, sink: &mut Sink) -> Result<usize, Refusal> {
+    let text = text::head(all.text, all.wanted + HEADER_BYTES);
     let mut rest = text;
     let mut header = header::parse(text);
     let mut before = Yearless::default();
@@ -49,16 +52,6 @@ pub(super) fn take(text: &str, lines: &mut u32, peeler: &mut Peeler, sink: &mut 
         *lines = lines.saturating_add(1);
     }
     Ok(text.len() - rest.len())
-}
-
-/// An offset in a piece of a file at which one record surely ends, and another begins.
-pub(crate) fn between_records(piece: &[u8]) -> Option<usize> {
-    let begins_record =
-        |line| str::from_utf8(line).is_ok_and(|it| line::is_audit_event(it) || order::time_in(it).is_some());
-    let ends: Vec<_> = memchr::memchr_iter(b'\n', piece).map(|newline| newline + 1).collect();
-    let is_between =
-        |ends: &&[usize]| begins_record(&piece[ends[0]..ends[1]]) && begins_record(&piece[ends[1]..ends[2]]);
-    ends.windows(3).find(is_between).map(|ends| ends[1])
 }
 
 /// Whether a stretch that is newest first may begin here. klog takes the time before its lock, so in the middle of

@@ -55,9 +55,9 @@ impl RowFinder {
     }
 
     /// Reads one value. The inner error says that the text is not JSON to its end.
-    pub fn read<'de, R: serde_json::de::Read<'de>>(
+    pub fn read<'de>(
         &mut self,
-        json: &mut serde_json::Deserializer<R>,
+        json: impl de::Deserializer<'de, Error = serde_json::Error>,
         line: &dyn Fn() -> u32,
         emit: &mut Emit,
     ) -> Result<Result<(), serde_json::Error>, Refusal> {
@@ -89,6 +89,14 @@ impl RowFinder {
                 return Ok((outcome.is_ok() || !rows.is_empty()).then_some(rows));
             }
         }
+    }
+
+    pub fn fork(&self) -> Self {
+        Self { key: self.key.clone(), rows: 0 }
+    }
+
+    pub fn can_join(&self, fork: &Self) -> bool {
+        self.key == fork.key
     }
 
     pub fn report(&mut self, notes: &mut Notes) {
@@ -244,9 +252,13 @@ impl<'de> Visitor<'de> for ValueVisitor<'_, '_, '_> {
         out.write_str("any value")
     }
 
-    fn visit_str<E>(self, value: &str) -> Result<(), E> {
-        self.walk.add_to_copy(value);
-        self.value(value.into())
+    fn visit_str<E: de::Error>(self, value: &str) -> Result<(), E> {
+        self.visit_string(value.into())
+    }
+
+    fn visit_string<E>(self, value: String) -> Result<(), E> {
+        self.walk.add_to_copy(&value);
+        self.value(value)
     }
 
     fn visit_u64<E>(self, value: u64) -> Result<(), E> {

@@ -29,16 +29,6 @@ pub(crate) fn read(name: &str, file: &mut dyn Read, sink: &mut Sink) -> Result<(
     as_file(name, sink, |sink| Unpacker::at_depth(0).read(file, sink))
 }
 
-/// As [`read`], of bytes that can be read again.
-pub(crate) fn read_original(file: &mut dyn Read, original: Arc<dyn Original>, sink: &mut Sink) -> Result<(), Refusal> {
-    as_file(original.clone().name(), sink, |sink| {
-        sink.out.original(original);
-        let mut unpacker = Unpacker::at_depth(0);
-        unpacker.is_original = true;
-        unpacker.read(file, sink)
-    })
-}
-
 /// As [`read`], but a zip need not be held in memory, and too large a file is refused at once.
 pub(crate) fn read_stored(file: StoredFile<impl Read + Seek>, sink: &mut Sink) -> Result<(), Refusal> {
     as_file(&file.path.clone(), sink, |sink| open(file, 0, sink))

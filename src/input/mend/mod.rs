@@ -17,6 +17,7 @@ use crate::{
     Refusal,
     model::notes::Note,
     syntax::{header, line},
+    text,
 };
 
 /// A look ahead for a new form is dear. After this many in vain, there is one for every [`LINES_PER_LOOK`].
@@ -64,7 +65,7 @@ impl Mender {
 
     /// Whether a look ahead can be afforded, after so many lines.
     pub fn may_look(&self, lines: u32) -> bool {
-        self.vain_looks < FREE_LOOKS + lines / LINES_PER_LOOK
+        self.vain_looks < affordable_looks(lines)
     }
 
     /// Passes on what a look ahead found, and counts the look if that is nothing.
@@ -127,6 +128,34 @@ impl Mender {
         self.end_reversed(sink)
     }
 
+    /// Forgets what is known of the order ahead, if that covers no record. A fork can then begin here.
+    pub fn settle(&mut self, ahead: &str) {
+        if text::head(ahead, self.in_order).lines().all(|line| order::time_in(line).is_none()) {
+            self.in_order = 0;
+        }
+    }
+
+    fn holds_nothing(&self) -> bool {
+        let Self { unwrapper, reversed, in_order, is_damaged: _, vain_looks: _, peeler: _ } = self;
+        unwrapper.wrap.is_none() && reversed.is_none() && *in_order == 0
+    }
+
+    pub fn fork(&self) -> Option<Self> {
+        let peeler = self.peeler.fork().filter(|_| self.holds_nothing())?;
+        Some(Self { unwrapper: Unwrapper::default(), reversed: None, vain_looks: 0, peeler, ..*self })
+    }
+
+    /// The fork's segment began after so many lines.
+    pub fn can_join(&self, fork: &Self, lines: u32) -> bool {
+        let could_afford_its_looks = self.vain_looks + fork.vain_looks < affordable_looks(lines);
+        fork.holds_nothing() && could_afford_its_looks && self.peeler.can_join(&fork.peeler)
+    }
+
+    pub fn join(&mut self, fork: &mut Self, sink: &mut Sink) {
+        self.vain_looks += fork.vain_looks;
+        self.peeler.join(&mut fork.peeler, sink);
+    }
+
     fn put_in_order(&mut self, line: FileLine, sink: &mut Sink) -> Result<(), Refusal> {
         let Some(reversed) = &mut self.reversed else { return self.peeler.line(line, sink) };
         let Some(ready) = reversed.push(&line, order::time_in(line.text), sink)? else { return Ok(()) };
@@ -142,4 +171,8 @@ impl Mender {
     fn hand_on(&mut self, lines: HeldRows, sink: &mut Sink) -> Result<(), Refusal> {
         lines.release(|line| self.peeler.line(line, sink))
     }
+}
+
+fn affordable_looks(lines: u32) -> u32 {
+    FREE_LOOKS + lines / LINES_PER_LOOK
 }

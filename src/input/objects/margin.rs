@@ -9,7 +9,7 @@ pub(super) fn indent_of(line: &str) -> usize {
 /// The time that a CI system or a runtime put before a line, if any, and the line.
 pub(super) fn split_stamp(line: &str) -> (&str, &str) {
     // `gh run view --log` puts the job and the step first.
-    let after_step = || line.splitn(3, '\t').nth(2).and_then(leading_stamp);
+    let after_step = || leading_stamp(&line[memchr::memchr_iter(b'\t', line.as_bytes()).nth(1)? + 1..]);
     leading_stamp(line).or_else(after_step).unwrap_or(("", line))
 }
 

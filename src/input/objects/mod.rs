@@ -29,8 +29,10 @@ use crate::{
     Refusal,
     model::{Component, Source, SourceId, Tag, notes::Note, objects::ObjectName},
     syntax::statement,
-    text,
+    text::{self, Needle},
 };
+
+static KUBECTL: Needle = Needle::new("kubectl ");
 
 #[derive(Default)]
 pub(super) struct ObjectReader {
@@ -92,6 +94,25 @@ impl ObjectReader {
         }
     }
 
+    /// `None` inside an object.
+    pub fn fork(&self) -> Option<Self> {
+        self.block.is_none().then(|| Self {
+            namespace: self.namespace.clone(),
+            last_step: self.last_step.clone(),
+            tail: self.tail.as_ref().map(Tail::without_text),
+            has_prefixed_tail: self.has_prefixed_tail,
+            source: self.source,
+            ..Self::default()
+        })
+    }
+
+    pub fn can_join(&self, fork: &Self) -> bool {
+        let Self { block, namespace, last_step, tail, has_prefixed_tail, .. } = fork;
+        block.is_none()
+            && (namespace, last_step, has_prefixed_tail) == (&self.namespace, &self.last_step, &self.has_prefixed_tail)
+            && tail.as_ref().map(Tail::without_text) == self.tail.as_ref().map(Tail::without_text)
+    }
+
     pub fn is_in_json(&self) -> bool {
         matches!(self.block, Some(Block::Json(_)))
     }
@@ -150,11 +171,13 @@ impl ObjectReader {
         }
         if let Some(yaml) = YamlSplitter::beginning_with(line, ahead) {
             self.block = Some(Block::Yaml(yaml));
-        } else if let Some(json) = JsonSplitter::beginning_with(line, later()).filter(|_| !stamp.is_empty()) {
+        } else if !stamp.is_empty()
+            && let Some(json) = JsonSplitter::beginning_with(line, later())
+        {
             self.block = Some(Block::StampedJson(json));
         } else if let Some(description) = Description::beginning_with(line, later()) {
             self.block = Some(Block::Description { description, follows_another: self.after_description == number });
-        } else if let Some((_, command)) = text::head(line, 200).split_once("kubectl ") {
+        } else if let Some(command) = KUBECTL.after(text::head(line, 200)) {
             self.namespace = namespace_in(command).into();
         }
         Ok(self.go_on(line, number, sink)?.unwrap_or(false))
@@ -278,7 +301,7 @@ impl ObjectReader {
             None => *self.source.insert(sink.out.add_source(Source {
                 file: sink.path().into(),
                 tag: Tag::Of(Component::Cluster),
-                input: sink.notes.files.len() - 1,
+                input: sink.notes.input(),
                 in_archive: sink.in_archive(),
                 ..Source::default()
             })?),

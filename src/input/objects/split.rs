@@ -51,11 +51,11 @@ impl YamlSplitter {
     pub fn beginning_with(line: &str, ahead: &str) -> Option<Self> {
         let text = line.trim_start();
         let item = text.strip_prefix("- ");
-        let (key, _) = item.unwrap_or(text).split_once(':')?;
+        let is_first_key = |key: &&str| item.unwrap_or(text).strip_prefix(*key).is_some_and(|it| it.starts_with(':'));
         let place = if item.is_some() { Place::BeforeItems } else { Place::InObject };
         let is_object =
             || ["apiVersion:", "creationTimestamp:"].iter().any(|key| text::head(ahead, SIGN_BYTES).contains(key));
-        (FIRST_KEYS.contains(&key) && is_object()).then(|| Self {
+        (FIRST_KEYS.iter().any(is_first_key) && is_object()).then(|| Self {
             indent: margin::indent_of(line),
             place,
             has_text_block: false,
@@ -158,7 +158,7 @@ impl JsonSplitter {
     pub fn beginning_with<'a>(line: &'a str, later: impl Iterator<Item = &'a str>) -> Option<Self> {
         const SIGN_LINES: usize = 20;
         let text = line.trim_ascii_start();
-        if text != "{" && !text.starts_with("{\"") {
+        if text != "{" && !(text.starts_with("{\"") && has_first_key(text)) {
             return None;
         }
         let lines = [line].into_iter().chain(later).take(SIGN_LINES);
@@ -181,9 +181,7 @@ impl JsonSplitter {
 
     pub fn beginning(ahead: &str) -> Option<Self> {
         let inside = ahead.trim_ascii_start();
-        let inside = inside.strip_prefix('[').unwrap_or(inside).trim_ascii_start().strip_prefix('{')?;
-        let (key, _) = inside.trim_ascii_start().strip_prefix('"')?.split_once('"')?;
-        if !FIRST_KEYS.contains(&key) {
+        if !has_first_key(inside.strip_prefix('[').unwrap_or(inside).trim_ascii_start()) {
             return None;
         }
         // An audit event is a record, and a Status an error.
@@ -255,4 +253,12 @@ impl JsonSplitter {
     pub fn finish(self) -> Option<Item> {
         Some(self.item).filter(|item| item.is_listed || !self.is_list)
     }
+}
+
+/// Whether the text begins a JSON object as kubectl or Go would.
+fn has_first_key(text: &str) -> bool {
+    let Some(key) = text.strip_prefix('{').and_then(|rest| rest.trim_ascii_start().strip_prefix('"')) else {
+        return false;
+    };
+    FIRST_KEYS.iter().any(|first| key.strip_prefix(first).is_some_and(|rest| rest.starts_with('"')))
 }

@@ -13,12 +13,15 @@ use crate::{
 /// Enough for a usage text or a stack under the error.
 const TAIL_BYTES: usize = 32 << 10;
 
+#[derive(PartialEq)]
 pub(super) struct Tail {
     pod: ObjectName,
     log: String,
     text: String,
-    /// The number of the text's first line.
+    /// The number of the log's first line.
     first_line: u32,
+    /// Those between it and the text.
+    dropped_lines: u32,
 }
 
 impl Tail {
@@ -32,6 +35,7 @@ impl Tail {
             log: log.into(),
             text: String::new(),
             first_line,
+            dropped_lines: 0,
         };
         (!is_static).then(new)
     }
@@ -49,6 +53,10 @@ impl Tail {
         self.pod.name == pod && self.log == log
     }
 
+    pub(super) fn without_text(&self) -> Self {
+        Self { pod: self.pod.clone(), log: self.log.clone(), text: String::new(), dropped_lines: 0, ..*self }
+    }
+
     pub(super) fn push(&mut self, more: &str) {
         self.text.push_str(more);
         if self.text.len() > 4 * TAIL_BYTES {
@@ -58,8 +66,7 @@ impl Tail {
 
     fn trim(&mut self) {
         let dropped = text::head(&self.text, self.text.len().saturating_sub(TAIL_BYTES));
-        let lines = memchr::memchr_iter(b'\n', dropped.as_bytes()).count();
-        self.first_line = self.first_line.saturating_add(lines as u32);
+        self.dropped_lines = self.dropped_lines.saturating_add(text::count_lines(dropped));
         self.text.drain(..dropped.len());
     }
 
@@ -75,7 +82,10 @@ impl Tail {
             log: self.log,
         };
         let mut draft = Draft::new(self.pod);
-        draft.add(self.first_line.saturating_add(at as u32), Detail::LastWords(words));
+        draft.add(
+            self.first_line.saturating_add(self.dropped_lines).saturating_add(at as u32),
+            Detail::LastWords(words),
+        );
         Some(draft)
     }
 }

@@ -10,18 +10,25 @@ pub(in crate::input) enum OrderAhead {
     InOrder(usize),
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    InLog,
+    StartOfSection,
+}
+
 impl OrderAhead {
     /// In the middle of a log, one step forward settles it.
     pub fn of(text: &str) -> Self {
-        Self::scan(text, 0, FALLS)
+        Self::scan(text, Place::InLog)
     }
 
     /// A file or a section is judged on more lines, and a short one on what it has.
     pub fn of_section(text: &str) -> Self {
-        Self::scan(text, RISES / 2, 2)
+        Self::scan(text, Place::StartOfSection)
     }
 
-    fn scan(text: &str, spare_rises: usize, falls_at_end: usize) -> Self {
+    fn scan(text: &str, place: Place) -> Self {
+        let (spare_rises, falls_at_end) = if place == Place::InLog { (0, FALLS) } else { (RISES / 2, 2) };
         let mut trend = TimeTrend::default();
         let mut at = 0;
         let mut settled = None;
@@ -40,7 +47,9 @@ impl OrderAhead {
             let is_row = line.starts_with("{\"") && !line::is_json_record(line);
             follows_rows |= is_row && first.is_none();
             let Some(time) = (if is_row { None } else { time_in(line) }) else { continue };
-            if follows_rows {
+            // So it does not matter at which of the lines before a record the order is judged.
+            let follows_other_lines = place == Place::InLog && first.is_none() && start_of_record > 0;
+            if follows_rows || follows_other_lines {
                 return Self::InOrder(start_of_record);
             }
             first.get_or_insert(start_of_record);

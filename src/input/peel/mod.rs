@@ -93,6 +93,32 @@ impl Peeler {
         Ok(())
     }
 
+    fn holds_nothing(&self) -> bool {
+        let Self { is_flat, partials, waiting, finder: _, prefixes: _, descriptions: _, router: _ } = self;
+        !is_flat && partials.is_empty() && waiting.is_empty()
+    }
+
+    pub fn fork(&self) -> Option<Self> {
+        self.holds_nothing().then(|| Self {
+            finder: self.finder.fork(),
+            prefixes: self.prefixes.fork(),
+            router: self.router.clone(),
+            ..Self::default()
+        })
+    }
+
+    pub fn can_join(&self, fork: &Self) -> bool {
+        fork.holds_nothing()
+            && self.finder.can_join(&fork.finder)
+            && self.prefixes.can_join(&fork.prefixes)
+            && self.router == fork.router
+    }
+
+    pub fn join(&mut self, fork: &mut Self, sink: &mut Sink) {
+        fork.finder.report(&mut sink.notes);
+        self.prefixes.join(&fork.prefixes);
+    }
+
     fn release(&mut self, ready: Vec<HeldRows>, sink: &mut Sink) -> Result<(), Refusal> {
         ready.into_iter().try_for_each(|rows| rows.release(|row| self.peel_row(row, 1, sink)))
     }

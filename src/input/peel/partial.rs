@@ -30,6 +30,10 @@ pub(super) struct WholeLine<'a> {
 }
 
 impl Partials {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The whole line, once its last piece has come.
     pub fn join<'a>(
         &mut self,

@@ -22,7 +22,7 @@ pub(super) struct TextBuffer {
     /// How much of the buffer was read.
     at: usize,
     /// How many bytes were decoded.
-    decoded: u64,
+    pub decoded: u64,
     /// Those of them that the buffer ends with, just as they came.
     unchanged: Option<Range<u64>>,
     /// How many bytes were decoded since they were last counted.
@@ -65,20 +65,25 @@ impl TextBuffer {
         self.at += length;
     }
 
-    /// It may leave the text in the middle of a character, until [`Self::back_to_line`] or [`Self::back_to_character`].
-    #[inline(always)]
-    pub fn next_byte(&mut self) -> Option<u8> {
-        let byte = *self.text.as_bytes().get(self.at)?;
-        self.at += 1;
-        Some(byte)
+    /// Gives all the unread text away with its window, and goes on in `room` with what follows the first `length` bytes.
+    pub fn split_off(&mut self, length: usize, mut room: String) -> (String, Window) {
+        self.text.drain(..std::mem::take(&mut self.at));
+        room.clear();
+        room.push_str(&self.text[length..]);
+        let window = self.window();
+        (std::mem::replace(&mut self.text, room), window)
+    }
+
+    /// Takes back the text that was split off.
+    pub fn put_back<'a>(&mut self, pieces: impl Iterator<Item = &'a str>) {
+        let mut text: String = pieces.collect();
+        text.push_str(self.unread());
+        self.text = text;
+        self.at = 0;
     }
 
     pub fn back_to_line(&mut self) {
         self.at = memchr::memrchr(b'\n', &self.text.as_bytes()[..self.at]).map_or(0, |newline| newline + 1);
-    }
-
-    pub fn back_to_character(&mut self) {
-        self.at = crate::text::head(&self.text, self.at).len();
     }
 
     /// A power cut, or rotation under a writer, leaves a run of zero bytes of any length.

@@ -2,6 +2,8 @@
 
 mod decode;
 mod document;
+#[cfg(not(target_arch = "wasm32"))]
+mod segments;
 
 use std::{io::Read, ops::ControlFlow};
 
@@ -54,10 +56,17 @@ impl TextReader {
 
     /// Reads the text to its end. Returns the bytes that it took and that belong to the file's next piece.
     pub fn finish(mut self, file: &mut dyn Read, sink: &mut Sink) -> Result<Vec<u8>, Refusal> {
+        #[cfg(not(target_arch = "wasm32"))]
+        let mut segments = segments::Segments::of_size(sink.segment_bytes);
         loop {
             match self.hand_on(sink)? {
                 CutProgress::AtDocument => document::read(&mut self.buffer, file, &mut self.cutter, sink)?,
                 _ if self.buffer.is_whole => break,
+                #[cfg(not(target_arch = "wasm32"))]
+                _ if segments.are_due(&self.buffer) && self.cutter.is_between_lines() => {
+                    segments.read(&mut self.buffer, file, &mut self.cutter, sink)?;
+                    self.wanted = 0;
+                }
                 _ => self.buffer.pull(file)?,
             }
         }
@@ -78,7 +87,7 @@ impl TextReader {
             sink.out.window(self.buffer.window());
         }
         let progress = loop {
-            match self.cutter.take(Rest { text: self.buffer.unread(), is_whole: self.buffer.is_whole }, sink) {
+            match self.cutter.take(Rest::all(self.buffer.unread(), self.buffer.is_whole), sink) {
                 Ok(CutProgress::Took(length)) => self.buffer.advance(length),
                 other => break other,
             }

@@ -2,10 +2,9 @@
 
 use std::sync::OnceLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-
 use super::chain;
 use crate::{
+    literals::Literals,
     model::{Captured, Cause},
     rules::{NextStep, Template, errors::details, tables},
     text,
@@ -17,7 +16,7 @@ pub(crate) struct Causes {
     /// Who was called, if the errors are those of a call. The rows of `errors/calls.toml` then follow its own.
     pub peer: Option<&'static str>,
     caller: Caller,
-    finder: OnceLock<(AhoCorasick, Vec<Cause>)>,
+    finder: OnceLock<(Literals, Vec<Cause>)>,
 }
 
 /// The guesses and steps of `errors/calls.toml` are for the apiserver's own calls. What an error shows holds for all.
@@ -64,10 +63,9 @@ impl Causes {
         let (finder, causes) = self.finder.get_or_init(|| {
             let needles = self.rows().flat_map(|row| row.needles.iter().map(|&needle| (needle, row.cause)));
             let (needles, causes): (Vec<_>, _) = needles.unzip();
-            (AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).build(needles).expect("short needles"), causes)
+            (Literals::new(needles), causes)
         });
-        let first = finder.find_overlapping_iter(text::head(error, 2048)).map(|hit| hit.pattern().as_usize()).min();
-        first.map_or_else(|| self.last().cause, |needle| causes[needle])
+        finder.first_given(text::head(error, 2048)).map_or_else(|| self.last().cause, |needle| causes[needle])
     }
 
     pub fn explain(&self, cause: Option<Cause>) -> Explanation {

@@ -5,11 +5,11 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::{AhoCorasick, MatchKind};
 use memchr::arch::all::is_prefix;
 
 use super::pattern::Pattern;
 use crate::{
+    literals::Literals,
     model::{Captured, Dialect, Role},
     record::json::Keys,
     rules::{RULES, Rule, catalogue::KEY_ORDERS, hooks::exit},
@@ -38,7 +38,7 @@ struct Matcher {
     by_first_byte: Vec<Vec<Candidate>>,
     floating: Vec<Candidate>,
     /// The first literals of `floating`.
-    literals: AhoCorasick,
+    literals: Literals,
 }
 
 /// `may_report_fault` says whether to look for floating patterns too.
@@ -149,9 +149,7 @@ impl Matcher {
                 list.push(Candidate { rule, pattern });
             }
         }
-        let literals = floating.iter().map(|candidate| candidate.pattern.first);
-        let literals =
-            AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(literals).expect("short literals");
+        let literals = Literals::new(floating.iter().map(|candidate| candidate.pattern.first));
         Self { by_first_byte, floating, literals }
     }
 
@@ -162,10 +160,10 @@ impl Matcher {
     }
 
     fn floating<'a>(&'static self, message: &'a str) -> impl Iterator<Item = Found<'a>> {
-        self.literals.find_iter(text::head(message, SEARCHED_BYTES)).flat_map(move |hit| {
-            let later = self.floating[hit.pattern().as_usize()..].iter();
-            let candidates = later.filter(move |candidate| candidate.pattern.first == &message[hit.range()]);
-            candidates.filter_map(move |candidate| candidate.apply(message, hit.start()))
+        self.literals.leftmost(text::head(message, SEARCHED_BYTES)).into_iter().flat_map(move |hit| {
+            let later = self.floating[hit.literal..].iter();
+            let candidates = later.filter(move |candidate| candidate.pattern.first == &message[hit.start..hit.end]);
+            candidates.filter_map(move |candidate| candidate.apply(message, hit.start))
         })
     }
 }

@@ -1,16 +1,15 @@
 //! What a record means: its fact, and the clues to who wrote it.
 
-use std::hash::BuildHasher;
-
 use super::{
     clues::ClueFinder,
     matcher::{self, Found},
+    recent::{Circumstances, Question, Recent},
     unknown,
 };
 use crate::{
     limits,
     model::{
-        Component, Dialect, FactId, Form, Role, Severity,
+        Component, Dialect, Fact, FactId, Facts, Form, Role, Severity,
         part::{Basis, Clues, Part, Writer},
     },
     record::{Record, http::RequestLine, trace},
@@ -21,13 +20,11 @@ use crate::{
         traffic::Recorder,
     },
     syntax::{echo, line, quoting, statement},
-    text,
     time::Time,
 };
 
-/// A storm of faults repeats a few messages to the letter. This many are remembered.
-const REMEMBERED: usize = 4096;
-const LONGEST_REMEMBERED: usize = 2048;
+/// Clients log their failed tries as info, in the few lines that they print.
+const CLIENTS_RECORDS: usize = 2_000;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Meaning {
@@ -54,63 +51,92 @@ impl Meaning {
     }
 }
 
+/// Records are kept in another way once it is spent.
+#[derive(Clone, Copy)]
+pub(super) struct Quota {
+    pub used: usize,
+    pub limit: usize,
+}
+
+impl Quota {
+    pub fn is_spent(self) -> bool {
+        self.used >= self.limit
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Meanings {
     patterns: unknown::Patterns,
+    distinct_errors: usize,
     clue_finder: ClueFinder,
     requests: Recorder,
-    recent: Vec<Option<Recent>>,
+    recent: Recent,
     /// By rule, its fact where it captures nothing. Most lines of a verbose log have one of these.
     plain_facts: Vec<Option<FactId>>,
     /// The file has had a record that only the apiserver writes.
     has_heard_server: bool,
-    distinct_errors: usize,
-}
-
-#[derive(Clone)]
-struct Recent {
-    severity: Severity,
-    dialect: Dialect,
-    speaker: Option<Component>,
-    file: String,
-    message: String,
-    meaning: Meaning,
+    /// Those of the file that are not in the part, as far as that matters.
+    records_before: usize,
 }
 
 impl Meanings {
+    /// For a later segment of the file, once that is too long to be a client's.
+    pub fn fork(&self, part: &Part) -> Option<Self> {
+        let mut fork = Self { records_before: part.entries.len(), ..Self::default() };
+        fork.patterns.distinct = self.patterns.distinct;
+        fork.distinct_errors = self.distinct_errors;
+        fork.has_heard_server = self.has_heard_server;
+        (fork.records_before >= CLIENTS_RECORDS).then_some(fork)
+    }
+
+    pub fn can_join(&self, fork: &Self) -> bool {
+        self.has_heard_server == fork.has_heard_server
+    }
+
+    /// The next record goes into another part.
+    pub fn forget_facts(&mut self) {
+        self.plain_facts.clear();
+        self.recent.forget();
+        self.requests = Recorder::default();
+    }
+
+    /// Counts a fact that a fork has added to the part.
+    pub fn count(&mut self, fact: &Fact) {
+        self.patterns.distinct += usize::from(fact.rule.is_none());
+        self.distinct_errors += usize::from(fact.is_error());
+    }
+
     /// Of the part's next record. `speaker` is the component that its source is known to be of, unless that is
-    /// the apiserver, and `fingerprint` a hash of the message's beginning.
-    #[inline]
-    pub fn of(&mut self, record: &Record, speaker: Option<Component>, fingerprint: u32, part: &mut Part) -> Meaning {
-        let &Record { severity, dialect, file, message, .. } = record;
+    /// the apiserver.
+    pub fn of(&mut self, record: &Record, speaker: Option<Component>, part: &mut Part) -> Meaning {
         if matches!(record.form, Form::Loose | Form::Gap) {
             return Meaning::default();
         }
-        if severity == Severity::Info || message.len() > LONGEST_REMEMBERED || message.starts_with("Trace[") {
+        // A trace or a request line adds a row of its own.
+        let &Record { severity, form, file, message, .. } = record;
+        let may_repeat = severity != Severity::Info && record.dialect == Dialect::Klog && record.has_severity;
+        if !may_repeat || message.starts_with("Trace[") || message.starts_with("\"HTTP\"") {
             return self.work_out(record, speaker, part);
         }
-        if self.recent.is_empty() {
-            self.recent = vec![None; REMEMBERED];
-        }
-        let ending = &message.as_bytes()[message.len().saturating_sub(32)..];
-        let slot = foldhash::fast::FixedState::with_seed(fingerprint.into()).hash_one(ending) as usize % REMEMBERED;
-        if let Some(known) = &self.recent[slot]
-            && (known.severity, known.dialect, known.speaker) == (severity, dialect, speaker)
-            && text::is_same(&known.message, message)
-            && known.file == file
-        {
-            return known.meaning;
-        }
-        let meaning = self.work_out(record, speaker, part);
-        // Only a trace gives a date, and each has an operation of its own.
-        if part.facts.get(meaning.fact).role != Role::Trace {
-            let before = self.recent[slot].take().map(|before| (before.file, before.message));
-            let (mut kept_file, mut kept) = before.unwrap_or_default();
-            file.clone_into(&mut kept_file);
-            message.clone_into(&mut kept);
-            self.recent[slot] = Some(Recent { severity, dialect, speaker, file: kept_file, message: kept, meaning });
-        }
-        meaning
+        let spent_quotas = self.quotas(&part.facts).iter().filter(|quota| quota.is_spent()).count();
+        let circumstances =
+            Circumstances { severity, form, speaker, has_heard_server: self.has_heard_server, spent_quotas };
+        let question = Question { file, message, circumstances };
+        self.recent.recall(&question).unwrap_or_else(|hash| {
+            let meaning = self.work_out(record, speaker, part);
+            if part.facts.get(meaning.fact).role != Role::Trace {
+                self.recent.remember(hash, &question, meaning);
+            }
+            meaning
+        })
+    }
+
+    pub fn quotas(&self, facts: &Facts) -> [Quota; 3] {
+        [
+            Quota { used: self.patterns.distinct, limit: limits::PATTERNS },
+            Quota { used: self.distinct_errors, limit: limits::PATTERNS },
+            Quota { used: facts.with_numbers, limit: limits::FACTS_WITH_NUMBERS },
+        ]
     }
 
     fn work_out(&mut self, record: &Record, speaker: Option<Component>, part: &mut Part) -> Meaning {
@@ -134,7 +160,7 @@ impl Meanings {
         // Without a header, only the address shows whether gRPC's error is about etcd.
         let is_bare = record.dialect == Dialect::Bare;
         found.take_if(|it| is_bare && it.rule.has(Trait::StorageOutage) && errors::is_to_no_datastore(&message));
-        let is_far_from_records = record.line > limits::LAST_WORDS_LINES && part.entries.is_empty();
+        let is_far_from_records = record.line > limits::LAST_WORDS_LINES && self.records(part) == 0;
         found.take_if(|it| is_bare && is_far_from_records && it.is_any_programs_exit());
         let is_known_end = |found: &Found| found.rule.role.ends_process() || found.rule.role == Role::Terminated;
         if record.severity == Severity::Fatal && !found.as_ref().is_some_and(is_known_end) {
@@ -166,14 +192,17 @@ impl Meanings {
         Meaning { fact, error, clues, date: trace.and_then(|trace| trace.date) }
     }
 
+    /// How many the file has had.
+    fn records(&self, part: &Part) -> usize {
+        self.records_before + part.entries.len()
+    }
+
     /// The apiserver's own rules say all there is to say of most of its log, which so pays nothing for this.
     #[inline]
     fn may_carry_error(&self, record: &Record, found: Option<&Found>, speaker: Option<Component>, part: &Part) -> bool {
-        /// Clients log their failed tries as info, in the few lines that they print.
-        const CLIENTS_RECORDS: usize = 2_000;
         let is_of_another = !self.has_heard_server || speaker.is_some();
         if record.severity == Severity::Info && (record.form == Form::Klog || record.dialect == Dialect::Etcd) {
-            let is_short = is_of_another && part.entries.len() < CLIENTS_RECORDS;
+            let is_short = is_of_another && self.records(part) < CLIENTS_RECORDS;
             let is_a_retry = matches!(record.file, "request.go" | "with_retry.go");
             return (is_short || is_a_retry) && found.is_none()
                 || is_short && is_a_retry

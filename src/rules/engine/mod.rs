@@ -10,4 +10,5 @@ pub(super) mod collect;
 pub(crate) mod matcher;
 mod meaning;
 pub(super) mod pattern;
+mod recent;
 pub(super) mod unknown;

@@ -8,7 +8,7 @@ use crate::{
 
 #[derive(Default)]
 pub(crate) struct Patterns {
-    distinct: usize,
+    pub distinct: usize,
     shape: String,
 }
 

@@ -12,12 +12,11 @@ mod words;
 
 use std::{cmp::Reverse, sync::LazyLock};
 
-use aho_corasick::AhoCorasick;
-
 use self::call::Call;
 pub(crate) use self::{call::is_to_no_datastore, tools::is_command, words::plain};
 use super::{RULES, Rule, Trait, chain, engine::pattern::Pattern};
 use crate::{
+    literals::Literals,
     model::{Captured, Depth, Field},
     text,
 };
@@ -52,7 +51,7 @@ struct Candidate {
 struct Index {
     candidates: Vec<Candidate>,
     /// The candidates' first literals.
-    literals: AhoCorasick,
+    literals: Literals,
 }
 
 static INDEX: LazyLock<Index> = LazyLock::new(|| {
@@ -62,7 +61,7 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
             rule.patterns.iter().map(move |source| Candidate { rule, pattern: Pattern::new(source), source })
         })
         .collect();
-    let literals = AhoCorasick::new(candidates.iter().map(|it| it.pattern.first)).expect("short literals");
+    let literals = Literals::new(candidates.iter().map(|it| it.pattern.first));
     Index { candidates, literals }
 });
 
@@ -80,14 +79,14 @@ struct Precedence {
 /// Reads a text that [`plain`] has given.
 pub(crate) fn read(error: &str, carrier: Carrier) -> Option<Reading<'_>> {
     let index = &*INDEX;
-    let mut hits = index.literals.find_overlapping_iter(error).peekable();
-    hits.peek()?;
+    let mut hits = Vec::new();
+    index.literals.each(error, |hit| hits.push(hit));
+    if hits.is_empty() {
+        return None;
+    }
     let call = Call::in_text(error);
-    let mut matches: Vec<_> = hits
-        .filter_map(|hit| {
-            index.candidates[hit.pattern().as_usize()].precedence(hit.pattern().as_usize(), hit.start(), &call)
-        })
-        .collect();
+    let mut matches: Vec<_> =
+        hits.iter().filter_map(|hit| index.candidates[hit.literal].precedence(hit.literal, hit.start, &call)).collect();
     matches.sort_unstable();
     let tool = tools::named_by(error);
     let is_in_scope = carrier == Carrier::ControlPlane || tool.is_some() || words::speak_of_a_cluster(error);

@@ -59,5 +59,6 @@ pub(crate) fn is_ready_probe(_: &mut Captured, rest: &str) -> bool {
 
 /// Only a shipper's keys follow these statuses, so the search from the end is short.
 fn has_status(fields: &str, status: &str) -> bool {
-    fields.rsplit(' ').find_map(|pair| pair.strip_prefix("resp=")) == Some(status)
+    let mut pairs = fields.as_bytes().rsplit(|&byte| byte == b' ');
+    pairs.find_map(|pair| pair.strip_prefix(b"resp=")) == Some(status.as_bytes())
 }

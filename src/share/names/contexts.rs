@@ -2,9 +2,8 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-
 use super::{Found, Kind, accounts::*, cursor::Cursor, machines::*, people::*, secrets::*, starts_word};
+use crate::literals::Literals;
 
 struct Context {
     kind: Kind,
@@ -130,7 +129,7 @@ const CONTEXTS: &[Context] = &[
 ];
 
 struct Cues {
-    finder: AhoCorasick,
+    finder: Literals,
     /// By pattern, a position in [`CONTEXTS`].
     contexts: Vec<usize>,
 }
@@ -138,24 +137,23 @@ struct Cues {
 static CUES: LazyLock<Cues> = LazyLock::new(|| {
     let each = CONTEXTS.iter().enumerate().flat_map(|(at, context)| context.cues.iter().map(move |cue| (*cue, at)));
     let (cues, contexts): (Vec<_>, _) = each.unzip();
-    let finder = AhoCorasick::builder().ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA)).build(cues);
-    Cues { finder: finder.expect("short cues"), contexts }
+    Cues { finder: Literals::in_any_case(cues), contexts }
 });
 
 pub(super) fn find(text: &str, found: &mut Vec<Found>) {
     let cues = &*CUES;
     // No context reads the same text twice, or a run of its cue would take quadratic time.
     let mut read_to = [0; CONTEXTS.len()];
-    for hit in cues.finder.find_overlapping_iter(text) {
-        let index = cues.contexts[hit.pattern().as_usize()];
+    cues.finder.each(text, |hit| {
+        let index = cues.contexts[hit.literal];
         let Context { kind, read, .. } = CONTEXTS[index];
         // `accesstoken=` is no less a secret.
-        if hit.end() > read_to[index] && (kind == Kind::Token || starts_cue(text, hit.start())) {
-            let mut cursor = Cursor { text, start: hit.start(), at: hit.end(), kind, found };
+        if hit.end > read_to[index] && (kind == Kind::Token || starts_cue(text, hit.start)) {
+            let mut cursor = Cursor { text, start: hit.start, at: hit.end, kind, found };
             read(&mut cursor);
             read_to[index] = cursor.at;
         }
-    }
+    });
 }
 
 fn starts_cue(text: &str, at: usize) -> bool {

@@ -48,8 +48,9 @@ fn in_run(text: &str, run: Range<usize>, found: &mut Vec<Found>) {
     // From the first part that is no plain word to the last.
     let mut core: Option<Range<usize>> = None;
     let mut start = run.start;
-    for part in text[run].split(['+', '/', '_', '-']) {
+    for part in text.as_bytes()[run].split(|byte| !byte.is_ascii_alphanumeric()) {
         let place = start..start + part.len();
+        let part = &text[place.clone()];
         start = place.end + 1;
         // The apiserver names its lease by a hash, and the kubelet a pod's cgroup by its id.
         let is_id = || text[..place.start].ends_with("apiserver-") || part.starts_with("pod");

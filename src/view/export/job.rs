@@ -8,7 +8,7 @@ use crate::{
     model::EntryId,
     report,
     share::{
-        Extract, Outgoing, PIECE_BYTES, Records, Rereading,
+        Extract, Outgoing, Records, Rereading,
         link::Packer,
         redact::{Known, Learner, Redactor},
     },
@@ -157,12 +157,9 @@ impl Names {
             if self.next == EntryId(0) {
                 self.learner.begin_log(log);
             }
-            let mut size = 0;
-            while self.next < log.entries.end() && size < 2 * PIECE_BYTES {
-                self.learner.learn_record(log, self.next);
-                size += log.text_length(self.next) + 1;
-                self.next = self.next + 1;
-            }
+            let mut entries = EntryId::each(self.next..log.entries.end());
+            self.learner.learn_piece(log, &mut entries);
+            self.next = entries.next().unwrap_or(log.entries.end());
             if self.next == log.entries.end() {
                 self.learner.end_log(log);
                 self.known = Some(mem::take(&mut self.learner).known().into());

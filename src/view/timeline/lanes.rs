@@ -19,7 +19,6 @@ use super::{
 use crate::{
     Log,
     analysis::{runs::PhaseName, traffic::changes::Edit},
-    batch,
     model::EntryId,
     phrase, text,
     time::{Span, Time},
@@ -294,9 +293,9 @@ impl Lanes {
         for (times, count) in lanes.density.iter_mut().zip(log.severity) {
             times.reserve(count);
         }
-        batch::for_each(log.entries.all.iter().filter(|entry| entry.form.is_timed()), |entry| {
+        for entry in log.entries.all.iter().filter(|entry| entry.form.is_timed()) {
             lanes.density[(entry.severity as usize).min(2)].push(entry.time);
-        });
+        }
         lanes.density.iter_mut().for_each(|times| times.sort());
 
         lanes.runs(log);

@@ -11,7 +11,7 @@ const HEAD: u32 = 26;
 const TALL: u32 = 44;
 
 /// A line of the timeline.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Slot {
     /// Positions among the labels. Several only for quiet rows.
     pub rows: Vec<usize>,

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     Log,
     analysis::traffic::query::Key,
-    batch, phrase,
+    phrase,
     rules::Trait,
     tell::traffic::distinct_name,
     text,
@@ -76,14 +76,14 @@ impl Rates {
         let others = all.len();
         let failed = all.len() + 1;
         all.extend([series("others", Tone::Others, None), series("429 or 5xx", Tone::Problem, None)]);
-        batch::for_each(table.all.iter(), |request| {
+        for request in table.all.iter() {
             let client = table.code(request, Key::Client);
             let at = match table.status(request) {
                 Some(429 | 500..) => failed,
                 _ => clients.iter().position(|known| known.0 == client).unwrap_or(others),
             };
             all[at].times.extend(log.own_time(request.entry));
-        });
+        }
         all.retain(|series| !series.times.is_empty());
         all.iter_mut().for_each(|series| series.times.sort());
         Self(all)

@@ -3,6 +3,8 @@
 //! A line continues a record only if it looks like the server's writing. Pastes put prose right under a record,
 //! and prose must never become evidence.
 
+mod fork;
+
 use super::{
     Recipient, Record,
     audit::{self, Event},
@@ -60,6 +62,10 @@ struct Open {
     /// The component that the source is known to be of, unless that is the apiserver.
     other: Option<Component>,
     has_etcd_records: bool,
+    /// This is a fork, and the source's open record is still that of an earlier segment.
+    is_inherited: bool,
+    /// The line that was taken not to continue that record.
+    first_line: Option<String>,
 }
 
 impl<R: Recipient> Grouper<R> {
@@ -139,6 +145,9 @@ impl<R: Recipient> Grouper<R> {
             return Ok(());
         }
         let is_gap = line::is_gap(trimmed);
+        if open.is_inherited && !is_json && !is_gap {
+            open.first_line = Some(text.into());
+        }
         if !is_json && !is_gap && open.is_continued_by(text) {
             if open.text.len() > STACK_BYTES && text.starts_with("goroutine ") {
                 return self.record(source, line, text, None, stamp);
@@ -254,10 +263,14 @@ impl<R: Recipient> Grouper<R> {
         self.recipient.take(source, &record)
     }
 
+    /// Hands on the source's open record, if it has one.
     #[inline]
-    fn close(&mut self, source: SourceId) -> Result<(), Refusal> {
+    pub fn close(&mut self, source: SourceId) -> Result<(), Refusal> {
         let open = &mut self.open[source.index()];
         if open.text.is_empty() {
+            if std::mem::take(&mut open.is_inherited) {
+                self.recipient.await_record(source);
+            }
             return Ok(());
         }
         let taken = self.recipient.take(source, &open.record());

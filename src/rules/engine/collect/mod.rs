@@ -1,8 +1,11 @@
 //! Keeps an entry for each record of one file. It does not judge whose a record is, and drops none that a
 //! rule knows.
 
+mod fork;
+
 use std::hash::BuildHasher;
 
+use self::fork::Forked;
 use super::{
     matcher,
     meaning::{Meaning, Meanings},
@@ -10,7 +13,7 @@ use super::{
 use crate::{
     Refusal, limits,
     model::{
-        Component, Form, Source, SourceId, Tag, YearHint,
+        Component, FactId, Form, Source, SourceId, Tag, YearHint,
         part::{Part, RawEntry},
         store::Store,
     },
@@ -32,6 +35,9 @@ pub(crate) struct Collector {
     meanings: Meanings,
     /// By source, its records that say nothing and are not the apiserver's.
     chatter: Vec<usize>,
+    /// Facts are numbered as they come, so a record with a later one is the first to have it.
+    newest_fact: FactId,
+    forked: Forked,
 }
 
 /// What the limits leave for one file.
@@ -65,12 +71,39 @@ impl Room {
         let text_bytes = self.text_bytes.saturating_sub(limits::HELD_BYTES - limits::HELD_FOR_QUOTES_BYTES);
         Self { text_bytes, is_text_optional: true, ..self }
     }
+
+    /// A record's text is held only while less than this is. Half the room for quotes is for the first of each fact.
+    #[inline]
+    fn for_text(self, is_first_of_its_fact: bool) -> u64 {
+        match (self.is_text_optional, is_first_of_its_fact) {
+            (false, _) => u64::MAX,
+            (true, true) => self.text_bytes,
+            (true, false) => self.text_bytes.saturating_sub(limits::HELD_FOR_QUOTES_BYTES / 2),
+        }
+    }
+
+    #[inline]
+    fn check_text(self, store: &Store) -> Result<(), Refusal> {
+        if store.kept_bytes > self.text_bytes && !self.is_text_optional {
+            Err(Refusal::too_much_held())
+        } else {
+            Ok(())
+        }
+    }
 }
 
 impl Collector {
     pub fn new(room: Room, keeps_text: bool) -> Self {
         let part = Part { store: keeps_text.then(Store::default), ..Part::default() };
-        Self { part, file_bytes: 0, room, meanings: Meanings::default(), chatter: Vec::new() }
+        Self {
+            part,
+            file_bytes: 0,
+            room,
+            meanings: Meanings::default(),
+            chatter: Vec::new(),
+            newest_fact: FactId::NOTHING,
+            forked: Forked::default(),
+        }
     }
 
     pub fn add_source(&mut self, source: Source) -> Result<SourceId, Refusal> {
@@ -129,13 +162,12 @@ impl Recipient for Collector {
         let beginning = text::first_line(text::head(record.message, 96)).trim_ascii_end();
         let fingerprint = foldhash::fast::FixedState::default().hash_one(beginning) as u32;
         let id = self.part.next_record();
-        let facts_before = self.part.facts.len();
         let tag = self.part.sources[source.index()].tag;
         let is_statement = tag == Tag::Of(Component::Cluster);
         let Meaning { fact, error, clues, date } = if is_statement {
             Meaning::of_statement(record, &mut self.part)
         } else {
-            self.meanings.of(record, tag.other(), fingerprint, &mut self.part)
+            self.meanings.of(record, tag.other(), &mut self.part)
         };
         let &Record { time, line, severity, form, .. } = record;
         let mut entry = RawEntry { time, line, fact, clues, source, severity, form };
@@ -162,18 +194,11 @@ impl Recipient for Collector {
         }
         self.part.entries.push(entry);
         self.part.fingerprints.push(fingerprint);
-        if let Some(store) = &mut self.part.store {
-            let reserved = if fact.index() < facts_before { limits::HELD_FOR_QUOTES_BYTES / 2 } else { 0 };
-            if self.room.is_text_optional && store.kept_bytes + reserved >= self.room.text_bytes {
-                store.push_without_holding(record.text, record.offset);
-            } else {
-                store.push(record.text, record.offset);
-            }
-            if store.kept_bytes > self.room.text_bytes && !self.room.is_text_optional {
-                return Err(Refusal::too_much_held());
-            }
-        }
-        Ok(())
+        let is_first = fact > self.newest_fact;
+        self.newest_fact = self.newest_fact.max(fact);
+        let Some(store) = &mut self.part.store else { return Ok(()) };
+        store.push(record.text, record.offset, self.room.for_text(is_first));
+        self.room.check_text(store)
     }
 
     fn message_in<'a>(&self, source: SourceId, line: &'a str, among_records: bool) -> Option<&'a str> {
@@ -196,6 +221,10 @@ impl Recipient for Collector {
     fn date(&mut self, source: SourceId, date: Time) {
         let record = self.part.next_record();
         self.part.sources[source.index()].add_date(YearHint { record, date, is_own: false });
+    }
+
+    fn await_record(&mut self, source: SourceId) {
+        self.end_part_before(source);
     }
 
     fn skip_event(&mut self) {

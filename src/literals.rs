@@ -1,0 +1,162 @@
+//! Finds any of many literals in a text, in one pass.
+//!
+//! Every error and every redacted record goes through several of these. An automaton takes four times as long, since
+//! each of its steps waits for a table that does not fit the processor's cache, and wasm has no SIMD shortcut for it.
+//! This is the shift-or filter on pairs of bytes that Hyperscan calls FDR.
+
+use std::cmp::Reverse;
+
+/// So many bytes at a literal's end are filtered on, and there are as many groups of literals: one bit for each.
+const DEPTH: usize = 8;
+/// Six bits of each byte of a pair.
+const PAIRS: usize = 1 << 12;
+/// The bits of the state that say, for each group, that none of its literals ends here.
+const NONE_ENDS: u64 = 0xff << 56;
+
+pub(crate) struct Literals {
+    all: Vec<&'static str>,
+    ignores_case: bool,
+    /// For each pair, a bit for each distance from the end and each group in which no literal has it there.
+    misfits: Box<[u64; PAIRS]>,
+    /// The positions in `all`, the longest literal first.
+    by_last_byte: Vec<Vec<usize>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Hit {
+    /// Its position among those that were given.
+    pub literal: usize,
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Literals {
+    /// None may be empty.
+    pub fn new(literals: impl IntoIterator<Item = &'static str>) -> Self {
+        Self::build(literals.into_iter().collect(), false)
+    }
+
+    /// As [`Self::new`], with no regard to the case of ASCII.
+    pub fn in_any_case(literals: impl IntoIterator<Item = &'static str>) -> Self {
+        Self::build(literals.into_iter().collect(), true)
+    }
+
+    fn build(all: Vec<&'static str>, ignores_case: bool) -> Self {
+        let cases =
+            |byte: u8| if ignores_case { [byte.to_ascii_lowercase(), byte.to_ascii_uppercase()] } else { [byte; 2] };
+        let mut misfits = Box::new([u64::MAX; PAIRS]);
+        let mut by_last_byte = vec![Vec::new(); 256];
+        let mut fit_all = 0;
+        for (index, literal) in all.iter().map(|literal| literal.as_bytes()).enumerate() {
+            for distance in 0..DEPTH {
+                let bit = 1 << (8 * (DEPTH - 1 - distance) + group(literal.len(), index));
+                let mut allow = |before: u8, byte| cases(byte).iter().for_each(|&it| misfits[pair(before, it)] &= !bit);
+                match literal[..literal.len().saturating_sub(distance)] {
+                    [] => fit_all |= bit,
+                    [first] => (0..64).for_each(|before| allow(before, first)),
+                    [.., before, byte] => cases(before).iter().for_each(|&before| allow(before, byte)),
+                }
+            }
+            by_last_byte[usize::from(literal[literal.len() - 1].to_ascii_lowercase())].push(index);
+        }
+        misfits.iter_mut().for_each(|bits| *bits &= !fit_all);
+        by_last_byte.iter_mut().for_each(|list| list.sort_by_key(|&index| Reverse(all[index].len())));
+        Self { all, ignores_case, misfits, by_last_byte }
+    }
+
+    /// Gives every hit in the order of their ends, and the longest first. They may overlap.
+    #[inline]
+    pub fn each(&self, text: &str, mut found: impl FnMut(Hit)) {
+        let bytes = text.as_bytes();
+        let mut state = 0;
+        let mut before = 0;
+        for (at, &byte) in bytes.iter().enumerate() {
+            state = state << 8 | self.misfits[pair(before, byte)];
+            before = byte;
+            if state < NONE_ENDS {
+                self.ending(&bytes[..=at], &mut found);
+            }
+        }
+    }
+
+    /// Of the literals that the text has, the one that was given first.
+    pub fn first_given(&self, text: &str) -> Option<usize> {
+        let mut first = usize::MAX;
+        self.each(text, |hit| first = first.min(hit.literal));
+        (first < self.all.len()).then_some(first)
+    }
+
+    /// The hits from left to right, with none overlapping. Of those that begin together, the longest counts.
+    pub fn leftmost(&self, text: &str) -> Vec<Hit> {
+        let mut hits = Vec::new();
+        self.each(text, |hit| hits.push(hit));
+        hits.sort_by_key(|hit| (hit.start, Reverse(hit.end)));
+        hits.dedup_by(|later, earlier| later.start < earlier.end);
+        hits
+    }
+
+    #[inline(never)]
+    fn ending(&self, text: &[u8], found: &mut dyn FnMut(Hit)) {
+        let end = text.len();
+        for &literal in &self.by_last_byte[usize::from(text[end - 1].to_ascii_lowercase())] {
+            let wanted = self.all[literal].as_bytes();
+            let Some(start) = end.checked_sub(wanted.len()) else { continue };
+            let is_there = if self.ignores_case {
+                text[start..].eq_ignore_ascii_case(wanted)
+            } else {
+                memchr::arch::all::is_equal(&text[start..], wanted)
+            };
+            if is_there {
+                found(Hit { literal, start, end });
+            }
+        }
+    }
+}
+
+/// A short literal lets much through its group's filter, so the short ones keep to groups of their own.
+fn group(length: usize, index: usize) -> usize {
+    match length {
+        0..=2 => 0,
+        3 => 1,
+        4 | 5 => 2,
+        _ => 3 + index % (DEPTH - 3),
+    }
+}
+
+#[inline(always)]
+fn pair(before: u8, byte: u8) -> usize {
+    usize::from(before & 63) << 6 | usize::from(byte & 63)
+}
+
+#[cfg(all(test, not(target_arch = "wasm32")))]
+mod tests {
+    use aho_corasick::{AhoCorasick, MatchKind};
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(512))]
+
+        #[test]
+        fn it_finds_what_an_automaton_does(
+            all in prop::collection::vec("[abAB!é]{1,3}|[ab]{4,11}", 1..20),
+            text in "([ab]{1,12}|[AB!é ]){0,30}",
+            ignores_case: bool,
+        ) {
+            let literals = Literals::build(all.iter().map(|it| &*it.clone().leak()).collect(), ignores_case);
+            let automaton = |kind| AhoCorasick::builder().ascii_case_insensitive(ignores_case).match_kind(kind).build(&all).unwrap();
+            let hit = |it: aho_corasick::Match| Hit { literal: it.pattern().as_usize(), start: it.start(), end: it.end() };
+
+            let mut found = Vec::new();
+            literals.each(&text, |hit| found.push(hit));
+            let mut expected: Vec<_> = automaton(MatchKind::Standard).find_overlapping_iter(&text).map(hit).collect();
+            expected.sort_by_key(|hit| (hit.end, hit.start, hit.literal));
+            expected.dedup();
+            prop_assert_eq!(literals.first_given(&text), expected.iter().map(|hit| hit.literal).min());
+            prop_assert_eq!(found, expected);
+            let leftmost: Vec<_> = automaton(MatchKind::LeftmostLongest).find_iter(&text).map(hit).collect();
+            prop_assert_eq!(literals.leftmost(&text), leftmost);
+        }
+    }
+}
