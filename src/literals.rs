@@ -1,6 +1,6 @@
 //! Finds any of many literals in a text, in one pass.
 //!
-//! Every error and every redacted record goes through several of these. An automaton takes four times as long, since
+//! Every error and every redacted record goes through several of these. An automaton is slower, since
 //! each of its steps waits for a table that does not fit the processor's cache, and wasm has no SIMD shortcut for it.
 //! This is the shift-or filter on pairs of bytes that Hyperscan calls FDR.
 
@@ -8,6 +8,8 @@ use std::cmp::Reverse;
 
 /// So many bytes at a literal's end are filtered on, and there are as many groups of literals: one bit for each.
 const DEPTH: usize = 8;
+/// So many bytes are filtered between two branches.
+const STRIDE: usize = 8;
 /// Six bits of each byte of a pair.
 const PAIRS: usize = 1 << 12;
 /// The bits of the state that say, for each group, that none of its literals ends here.
@@ -28,6 +30,13 @@ pub(crate) struct Hit {
     pub literal: usize,
     pub start: usize,
     pub end: usize,
+}
+
+/// How far a text has been filtered.
+#[derive(Clone, Copy, Default)]
+struct Filter {
+    state: u64,
+    before: u8,
 }
 
 impl Literals {
@@ -68,15 +77,38 @@ impl Literals {
     #[inline]
     pub fn each(&self, text: &str, mut found: impl FnMut(Hit)) {
         let bytes = text.as_bytes();
-        let mut state = 0;
-        let mut before = 0;
-        for (at, &byte) in bytes.iter().enumerate() {
-            state = state << 8 | self.misfits[pair(before, byte)];
-            before = byte;
-            if state < NONE_ENDS {
-                self.ending(&bytes[..=at], &mut found);
+        let mut filter = Filter::default();
+        let mut at = 0;
+        while at < bytes.len() {
+            at += self.pass_over(&bytes[at..], &mut filter);
+            for &byte in &bytes[at..bytes.len().min(at + STRIDE)] {
+                at += 1;
+                if self.step(&mut filter, byte) < NONE_ENDS {
+                    self.ending(&bytes[..at], &mut found);
+                }
             }
         }
+    }
+
+    /// Takes whole strides for as long as no literal can end in them, and returns how many bytes they were.
+    #[inline(never)]
+    fn pass_over(&self, bytes: &[u8], filter: &mut Filter) -> usize {
+        let mut passed = 0;
+        let mut ahead = *filter;
+        for stride in bytes.as_chunks::<STRIDE>().0 {
+            if stride.iter().fold(u64::MAX, |all, &byte| all & self.step(&mut ahead, byte)) < NONE_ENDS {
+                break;
+            }
+            *filter = ahead;
+            passed += STRIDE;
+        }
+        passed
+    }
+
+    #[inline(always)]
+    fn step(&self, filter: &mut Filter, byte: u8) -> u64 {
+        *filter = Filter { state: filter.state << 8 | self.misfits[pair(filter.before, byte)], before: byte };
+        filter.state
     }
 
     /// Of the literals that the text has, the one that was given first.
@@ -101,6 +133,9 @@ impl Literals {
         for &literal in &self.by_last_byte[usize::from(text[end - 1].to_ascii_lowercase())] {
             let wanted = self.all[literal].as_bytes();
             let Some(start) = end.checked_sub(wanted.len()) else { continue };
+            if !text[start].eq_ignore_ascii_case(&wanted[0]) {
+                continue;
+            }
             let is_there = if self.ignores_case {
                 text[start..].eq_ignore_ascii_case(wanted)
             } else {

@@ -40,10 +40,14 @@ pub(crate) fn head(text: &str, most: usize) -> &str {
     &text[..end]
 }
 
-/// As `==`, which in wasm takes one byte at a time.
+/// As `==`, which in wasm takes one byte at a time, and with AVX-512 is very slow on empty strings.
 #[inline]
 pub(crate) fn is_same(one: &str, other: &str) -> bool {
-    memchr::arch::all::is_equal(one.as_bytes(), other.as_bytes())
+    let (words, rest) = one.as_bytes().as_chunks::<8>();
+    let (others, other_rest) = other.as_bytes().as_chunks::<8>();
+    one.len() == other.len()
+        && words.iter().zip(others).all(|(word, other)| u64::from_ne_bytes(*word) == u64::from_ne_bytes(*other))
+        && memchr::arch::all::is_equal(rest, other_rest)
 }
 
 /// Where the run of bytes ends that starts at `from`.

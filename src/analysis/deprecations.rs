@@ -34,6 +34,7 @@ pub(crate) enum Deprecated {
 
 impl Log {
     /// Each once, by kind and name.
+    #[inline(never)]
     pub(crate) fn deprecations(&self) -> Vec<Deprecation> {
         let mut is_wanted: Vec<_> = self.entries.facts.iter().map(|fact| named_by(fact).is_some()).collect();
         if !is_wanted.contains(&true) {

@@ -56,6 +56,7 @@ pub(crate) enum Origin {
     Used,
 }
 
+#[inline(never)]
 pub(super) fn of(entries: &Entries, runs: &Runs) -> Vec<Group> {
     let mut groups = IndexMap::<&str, Group, foldhash::fast::RandomState>::default();
     let mut built_in = HashSet::new();

@@ -2,6 +2,9 @@
 //!
 //! Everything is derived from entries that are complete and in order, never while reading. It needs no text,
 //! and makes no sentence.
+//!
+//! The stages are marked `#[inline(never)]`. A browser compiles a busy function a second time, and for one that has
+//! swallowed all the others that takes longer than drawing a small log does.
 
 pub(crate) mod cluster;
 pub(crate) mod compare;
@@ -158,6 +161,7 @@ impl Log {
         log
     }
 
+    #[inline(never)]
     fn count(&mut self) {
         let mut unknown = IndexMap::<FactId, Unknown, foldhash::fast::RandomState>::default();
         let (mut first, mut last) = (Time::MAX, Time::MIN);

@@ -13,6 +13,7 @@ const OPENING: Time = 10 * SECOND;
 const GONE_WITHIN: Time = 2 * SECOND;
 
 /// By time, each with its server. The host's logs have one run each, which says nothing.
+#[inline(never)]
 pub(super) fn of(entries: &Entries) -> Vec<(ServerId, Run)> {
     if entries.streams.iter().all(|stream| stream.component == Component::Apiserver) {
         return Vec::new();

@@ -38,6 +38,7 @@ impl Traced {
 }
 
 impl Slow {
+    #[inline(never)]
     pub fn of(entries: &Entries) -> Self {
         let mut slow = Self { traces: Vec::new(), requests: 0, worst: None };
         // Up to 1.25 a webhook call is a block of its own, and its request books the same wait on the database.

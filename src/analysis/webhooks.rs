@@ -41,6 +41,7 @@ impl Webhook {
     }
 }
 
+#[inline(never)]
 pub(super) fn of(entries: &Entries) -> Vec<Webhook> {
     let mut webhooks = IndexMap::<&str, Webhook, foldhash::fast::RandomState>::default();
     // A storm repeats a few facts, so each is looked up once.

@@ -11,6 +11,9 @@ use crate::{
 /// This much text without a record is not how a control plane's log begins.
 const TELLING_BYTES: u64 = 256;
 
+/// Of units of UTF-16 that are each two letters. One takes three bytes in UTF-8.
+const SHORTEST_RUN: usize = 20;
+
 /// No log is kept under these.
 const OTHER_EXTENSIONS: [&str; 16] =
     ["png", "jpg", "jpeg", "gif", "webp", "svg", "pdf", "mp4", "yaml", "yml", "crt", "pem", "key", "db", "iso", "img"];
@@ -70,9 +73,12 @@ pub(super) fn is_garbled(line: &str) -> bool {
     if line.contains(char::REPLACEMENT_CHARACTER) && line.contains(is_noise) {
         return !line::has_record(line);
     }
+    if line.bytes().filter(|byte| !byte.is_ascii()).count() < 3 * SHORTEST_RUN {
+        return false;
+    }
     // A rule of dashes or of a box's lines is such units too, but has few different ones.
     let is_two_letters = |unit: &u16| unit.to_le_bytes().iter().all(|byte| matches!(byte, b' '..=b'~' | b'\n'));
     let units: Vec<_> = line.encode_utf16().collect();
     let mut runs = units.split(|unit| !is_two_letters(unit));
-    runs.any(|run| run.len() >= 20 && run.iter().collect::<foldhash::HashSet<_>>().len() >= 12)
+    runs.any(|run| run.len() >= SHORTEST_RUN && run.iter().collect::<foldhash::HashSet<_>>().len() >= 12)
 }

@@ -18,6 +18,7 @@ use crate::{
         header::{self, Header},
         line,
     },
+    text::is_same,
 };
 
 #[derive(Clone, Default, PartialEq)]
@@ -124,7 +125,11 @@ impl Router {
         }
         let label = if origin.label.is_empty() { section.label.as_str() } else { &origin.label };
         let id = match &self.recent {
-            Some(recent) if recent.label == label && recent.file == origin.file && tag.other().is_none() => recent.id,
+            Some(recent)
+                if tag.other().is_none() && is_same(&recent.label, label) && is_same(&recent.file, origin.file) =>
+            {
+                recent.id
+            }
             _ => {
                 let key = SourceKey { file: origin.file.into(), label: label.into(), component: tag.other() };
                 let id = match self.sources.entry(key) {

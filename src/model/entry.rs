@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Component, EntryId, Fact, FactId, Facts, NodeId, RecordId, Role, Source, Stream, StreamId,
-    by_record::{Errors, Statements},
     node::Node,
     operation::{Operation, Operations},
+    sparse::{Errors, Statements},
 };
 use crate::time::Time;
 
@@ -34,7 +34,7 @@ impl<T: Copy> Entry<T> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Form {
     /// It has a klog header, or is klog's JSON. The report counts these.
     Klog,

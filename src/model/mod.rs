@@ -4,7 +4,6 @@
 //! merged, and analysis turns them into [`Entries`], in which each [`Entry`] has its component's [`Stream`], its
 //! full time and its [`Fact`].
 
-pub(crate) mod by_record;
 mod cause;
 pub(crate) mod clock;
 mod component;
@@ -25,7 +24,7 @@ mod pin;
 mod placeholder;
 mod platform;
 mod role;
-mod sparse;
+pub(crate) mod sparse;
 pub(crate) mod store;
 mod stream;
 pub(crate) mod traffic;

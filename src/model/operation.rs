@@ -87,10 +87,7 @@ impl Operations {
     /// Takes in those of a part that follows `before` records, and whose facts have the new ids `facts`.
     pub fn absorb(&mut self, other: Self, before: u32, facts: &[FactId]) {
         self.rows.absorb(other.rows, before, facts);
-        for (record, operation) in other.by_record.into_pairs() {
-            self.by_record
-                .push(RecordId(before + record.0), Operation { crd: facts[operation.crd.index()], ..operation });
-        }
+        self.by_record.absorb(other.by_record, before, |it| Operation { crd: facts[it.crd.index()], ..it });
         for request in other.slowest {
             if self.has_room_for(request.duration) {
                 self.add_request(Request { record: RecordId(before + request.record.0), ..request });

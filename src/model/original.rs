@@ -51,7 +51,7 @@ impl Window {
 
 /// It tells an edit from none, and no more. Every byte of a log passes through it, so it is a sum that SIMD can do.
 #[inline]
-pub(super) fn checksum(bytes: &[u8]) -> u32 {
+pub(crate) fn checksum(bytes: &[u8]) -> u32 {
     let (words, rest) = bytes.as_chunks::<4>();
     let sum = words.iter().fold(0u32, |sum, &word| sum.wrapping_add(u32::from_le_bytes(word)));
     rest.iter().fold(sum, |sum, &byte| sum.wrapping_add(byte.into()))

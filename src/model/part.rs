@@ -1,10 +1,9 @@
 //! What reading one file gives. Parts merge, so a file that fails leaves nothing behind.
 
 use super::{
-    Component, FactId, Facts, Form, RecordId, Severity, Source, SourceId, Tag, YearHint,
-    by_record::{Errors, Statements},
-    grow,
+    Component, FactId, Facts, Form, RecordId, Severity, Source, SourceId, Tag, YearHint, grow,
     operation::Operations,
+    sparse::{Errors, Statements},
     store::Store,
 };
 use crate::time::Yearless;

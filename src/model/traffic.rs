@@ -1,6 +1,6 @@
 //! What records say about requests: a row for each audit event, request line and traced request.
 //!
-//! Rows are kept in columns, 29 bytes to a row. Clients ask the same again and again, so each distinct wording of who
+//! Rows are kept in columns, 25 bytes to a row. Clients ask the same again and again, so each distinct wording of who
 //! asked what is stored once, as is each text in it. Several rows may tell of one request, and analysis joins those on
 //! the audit id.
 
@@ -137,7 +137,8 @@ struct Flags {
 
 #[derive(Clone, Default)]
 pub(crate) struct Rows {
-    by_record: Sparse<RowId>,
+    /// The records that have a row.
+    by_record: Sparse<()>,
     /// Hashes of the audit ids, or zero.
     ids: Vec<u64>,
     /// In microseconds, up to 71 minutes.
@@ -162,8 +163,7 @@ impl Rows {
     /// Records must come in order.
     #[inline]
     pub fn push(&mut self, record: RecordId, seen: &Sighting) {
-        let row = RowId::at(self.ids.len());
-        self.by_record.push(record, row);
+        self.by_record.push(record, ());
         self.ids.push(if seen.audit_id.is_empty() { 0 } else { FixedState::default().hash_one(seen.audit_id) });
         self.durations.push(seen.duration.map_or(NO_DURATION, |it| it.clamp(0, Time::from(NO_DURATION - 1)) as u32));
         self.statuses.push(seen.status.unwrap_or(0));
@@ -202,7 +202,6 @@ impl Rows {
     }
 
     pub fn grow(&mut self, times: f64) {
-        self.by_record.grow(times);
         grow(&mut self.ids, times);
         grow(&mut self.durations, times);
         grow(&mut self.statuses, times);
@@ -213,23 +212,20 @@ impl Rows {
 
     /// Takes in those of a part that follows `before` records, and whose facts have the new ids `facts`.
     pub fn absorb(&mut self, other: Self, before: u32, facts: &[FactId]) {
-        let rows = self.ids.len();
         let words: Vec<_> = [WordId::NONE].into_iter().chain(other.words.iter().map(|it| self.intern(it))).collect();
         let own_wording = |wording: &[WordId; Column::COUNT]| self.wording_of(&wording.map(|word| other.text(word)));
         let wordings: Vec<_> = other.wordings.iter().map(own_wording).collect();
         self.addresses.extend(other.addresses.into_iter().map(|word| words[word.index()]));
         self.wording_ids.extend(other.wording_ids.into_iter().map(|id| wordings[id.index()]));
-        for (record, row) in other.by_record.into_pairs() {
-            self.by_record.push(RecordId(before + record.0), RowId::at(rows + row.index()));
-        }
-        for (record, mut particulars) in other.particulars.into_pairs() {
+        self.by_record.absorb(other.by_record, before, |()| ());
+        self.particulars.absorb(other.particulars, before, |mut particulars| {
             for detail in &mut particulars.details {
                 if let AuditDetail::Call(fact) = detail {
                     *fact = facts[fact.index()];
                 }
             }
-            self.particulars.push(RecordId(before + record.0), particulars);
-        }
+            particulars
+        });
         self.ids.extend(other.ids);
         self.durations.extend(other.durations);
         self.statuses.extend(other.statuses);
@@ -243,7 +239,7 @@ impl Rows {
 
     #[inline]
     pub fn of(&self, record: RecordId) -> Option<RowId> {
-        self.by_record.get(record).copied()
+        self.by_record.position(record).map(RowId::at)
     }
 
     /// Rows of one request have the same.

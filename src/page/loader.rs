@@ -25,6 +25,9 @@ use crate::{
     view::{carried::Pins, overview::Overview, partial::Partial, protocol::Open},
 };
 
+/// The next worker starts once this log has been drawn.
+const SPARE_AFTER_MILLISECONDS: u32 = 500;
+
 pub(super) enum Input {
     Files(Vec<File>),
     /// Files to join to those that are open, and the pins to carry over.
@@ -110,7 +113,7 @@ impl Loader {
                     .transpose()
                     .into_iter()
                     .for_each(|outcome| self.emit(outcome.map_or_else(Status::Failed, Status::Opened)));
-                self.warm_up(200);
+                self.warm_up(SPARE_AFTER_MILLISECONDS);
             }
         });
         loader.emit(Status::Reading);

@@ -186,7 +186,7 @@ fn path_step(log: &Log, step: &PathStep) -> Value {
 /// The steps of installers, with the times that their consoles give.
 fn installer_steps(log: &Log) -> impl Iterator<Item = Value> {
     log.entries.iter().take_while(|_| !log.entries.statements.is_empty()).filter_map(|(id, entry)| {
-        let Statement { object, detail: Detail::Progress(step) } = log.entries.statements.of(entry.record)? else { return None };
+        let Statement { object, detail: Detail::Progress(step) } = log.entries.statements.get(entry.record)? else { return None };
         Some(json!({
             "kind": object.kind.name().to_ascii_lowercase(), "name": object.name, "namespace": given(&object.namespace),
             "status": given(&step.status), "time": log.time_of_object(&step.at).map(time::iso), "lines": [line(log, id)],

@@ -144,7 +144,7 @@ impl Rereading {
         let with_new_fact = |entry: &Entry| {
             // What analysis has found to count as nothing stays so.
             let reread = reread.get(entry.record.index()).filter(|_| entry.fact != FactId::NOTHING);
-            let error = errors.of(entry.record).copied().filter(|_| log.entries.fact(entry).is_error());
+            let error = errors.get(entry.record).copied().filter(|_| log.entries.fact(entry).is_error());
             let fact = error.or(reread.map(|reread| reread.fact)).unwrap_or(FactId::NOTHING);
             Entry { fact, ..*entry }
         };

@@ -100,8 +100,11 @@ pub(crate) fn all(text: &str) -> impl Iterator<Item = (usize, Header)> {
 pub(crate) fn ending_at(text: &str, bracket: usize) -> Option<(usize, Header)> {
     let bytes = text.as_bytes();
     let back = |from: usize, over: fn(u8) -> bool| {
-        let length = bytes[..from].iter().rev().take(LONGEST_FILE).take_while(|&&byte| over(byte)).count();
-        (length > 0).then_some(from - length)
+        let mut start = from;
+        while start > from.saturating_sub(LONGEST_FILE) && over(bytes[start - 1]) {
+            start -= 1;
+        }
+        (start < from).then_some(start)
     };
     let line = back(bracket, |byte| byte.is_ascii_digit()).filter(|&line| bytes[..line].ends_with(b":"))?;
     let file = back(line, |byte| byte != b' ' && byte != b']')?;

@@ -52,7 +52,7 @@ pub(crate) fn is_audit_event(line: &str) -> bool {
 
 /// Whether the text begins as the apiserver's answer to a request that failed, as curl prints it. It holds no log.
 pub(crate) fn is_status(text: &str) -> bool {
-    let mut lines = text.lines().map(str::trim_ascii);
+    let mut lines = text::whole_lines(text).map(str::trim_ascii);
     text.starts_with(r#"{"kind":"Status","#)
         || lines.next() == Some("{") && lines.next() == Some(r#""kind": "Status","#)
 }

@@ -90,7 +90,7 @@ pub(super) fn add_names(finding: &Finding, names: &mut Names) {
 pub(super) fn fault(log: &Log, finding: &Finding, fault: &ObjectFault, told: &mut Told) {
     // An object's name and labels prove only what is wrong with a selector.
     let adds_something = |entry: EntryId| {
-        let statement = log.entries.statements.of(log.entries.get(entry).record);
+        let statement = log.entries.statements.get(log.entries.get(entry).record);
         let is_metadata = statement.is_some_and(|it| matches!(it.detail, Detail::Metadata(_)));
         entry != fault.deciding && (!is_metadata || !fault.names.get(Field::Key).is_empty())
     };
@@ -174,7 +174,7 @@ pub(super) fn amend(log: &Log, finding: &Finding, path: &CallPath, told: &mut To
 
 /// The next step where the objects show a broken step, and not why. The command for the whole objects then stays.
 fn asks_for_more(log: &Log, path: &CallPath, pod: EntryId) -> Option<&'static str> {
-    let statement = log.entries.statements.of(log.entries.get(pod).record)?;
+    let statement = log.entries.statements.get(log.entries.get(pod).record)?;
     let is_row = matches!(&statement.detail, Detail::Metadata(it) if it.is_row);
     let lacks_endpoints = path.step(Stage::Endpoints).is_some_and(|step| step.state == StepState::Broken);
     match path.ready {
@@ -187,7 +187,7 @@ fn asks_for_more(log: &Log, path: &CallPath, pod: EntryId) -> Option<&'static st
 }
 
 pub(super) fn cite(log: &Log, entry: EntryId) -> Option<KeyRecord> {
-    let statement = log.entries.statements.of(log.entries.get(entry).record)?;
+    let statement = log.entries.statements.get(log.entries.get(entry).record)?;
     let Statement { object, detail } = statement;
     let said = quotation(&text::shorten(&said(detail), QUOTED_BYTES));
     let text = format!("{} {}", object.kind.name(), object.full());

@@ -66,6 +66,7 @@ pub(super) fn stalls(log: &Log, finding: &Finding, stalls: &[Stall], requests: &
 }
 
 /// `7 requests from kubelet and kube-vip, for leases and pods`
+#[inline(never)]
 fn victims(log: &Log, requests: &[EntryId]) -> String {
     let mut by_fact = IndexMap::<FactId, usize, foldhash::fast::RandomState>::default();
     for &id in requests.iter() {

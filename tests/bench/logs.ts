@@ -1,5 +1,6 @@
 // Writes the benchmark's logs, in each form, and keeps them in the temporary folder.
-import { closeSync, existsSync, mkdirSync, openSync, renameSync, writeSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { writeRuns } from "../browser/runs.ts";
@@ -101,8 +102,48 @@ export function repeatedName(times: number): string {
   return write(`name-${times}.log`, { source: (index, at) => line("I", `cacher.go:1] ${index ? "worker-7.".repeat(times) : "GET /api/v1/nodes/worker-7"}`, at), records: 2 });
 }
 
+/** A folder as one file, which the page can be given too. */
+function packed(name: string): string {
+  const path = join(folder, `${name}.tar`);
+  if (!existsSync(path)) execFileSync("tar", ["-cf", path, "-C", folder, name]);
+  return path;
+}
+
+/** Operators, each with a webhook, a Service and a pod. Every tenth pod is not ready, and its webhook fails. */
+function job(operators: number): string {
+  const objects: Source = (index) => {
+    const isReady = index % 10 > 0;
+    const metadata = { name: "hook", namespace: `team-${index}`, creationTimestamp: `${iso(0).slice(0, 19)}Z` };
+    const container = { name: "hook", ready: isReady, restartCount: isReady ? 0 : 4, state: isReady ? { running: {} } : { waiting: { reason: "CrashLoopBackOff" } } };
+    const items = [
+      { kind: "ValidatingWebhookConfiguration", metadata: { name: `hook${index}` }, webhooks: [{ name: `hook${index}.example.com`, clientConfig: { service: { name: "hook", namespace: metadata.namespace, port: 443 } } }] },
+      { kind: "Service", metadata, spec: { selector: { app: "hook" }, ports: [{ port: 443, targetPort: 9443 }] } },
+      { kind: "Pod", metadata: { ...metadata, name: "hook-7d9f8b6c5-x2x9z", labels: { app: "hook" } }, spec: { nodeName: "worker", containers: [{ name: "hook", image: "hook:1" }] }, status: { phase: "Running", conditions: [{ type: "Ready", status: isReady ? "True" : "False" }], containerStatuses: [container] } },
+    ];
+    return items.map((item) => `${JSON.stringify({ apiVersion: "v1", ...item }, null, 4)}\n`).join("");
+  };
+  const failedCall: Source = (index, at) => line("W", failure(`hook${index * 10}.example.com`).replace("s.n.svc", `hook.team-${index * 10}.svc`).replace("EOF", "dial tcp 10.96.0.9:443: connect: connection refused"), at);
+  write(`job-${operators}/objects.json`, { source: objects, records: operators, isBare: true });
+  write(`job-${operators}/kube-apiserver.log`, { source: failedCall, records: operators / 10 });
+  return packed(`job-${operators}`);
+}
+
+/** Each on a node of its own, with the same fault of etcd. */
+function replicas(count: number): string {
+  const log = readFileSync("tests/logs/recorded/1.29.4-etcd.log", "utf8");
+  for (let node = 0; node < count; node++) {
+    const pod = `replicas-${count}/cp-${node}/pods/kube-system_kube-apiserver-cp-${node}_860b113dbc1b14c9815301a4aa0c14d5`;
+    write(`${pod}/kube-apiserver/0.log`, { source: () => log.replaceAll("10.0.0.10", `10.0.${node >> 8}.${node % 256}`), records: 1, isBare: true });
+  }
+  return packed(`replicas-${count}`);
+}
+
 /** Each shape at a part of its full size. */
 export const STRESS: Record<string, (part: number) => string> = {
+  "a job with 30,000 objects": (part) => job(1e4 * part),
+  "300 replicas": (part) => replicas(300 * part),
+  "1,000,000 errors, each with another port": (part) =>
+    counted("ports", 1e6 * part, (index, at) => line("W", failure("hook.example.com").replace("EOF", `tls: bad record MAC from 10.244.${index % 251}.7:${32768 + (index % 28001)}`), at)),
   "100,000 webhooks": (part) => counted("hooks", 1e5 * part, (index, at) => line("W", failure(`hook${index}.example.com`), at)),
   "100,000 API groups": (part) => counted("groups", 1e5 * part, (index, at) => line("I", `handler.go:275] Adding GroupVersion g${index}.example.com v1 to ResourceManager`, at)),
   "10,000 restarts": (part) => counted("restarts", 1e4 * part * START_UP.length, startUp),

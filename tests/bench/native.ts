@@ -6,6 +6,8 @@ import { readFileSync } from "node:fs";
 export interface Cost {
   seconds: number;
   megabytes: number;
+  /** Until the page first shows a timeline, be it a partial one. */
+  firstSeconds?: number;
 }
 
 export function memoryOf(pid: number | undefined, field: "VmHWM" | "VmRSS"): number {
@@ -27,7 +29,7 @@ export async function run(command: string, ...parameters: string[]): Promise<Cos
   return { seconds: (performance.now() - start) / 1000, megabytes };
 }
 
-export function median(values: number[]): number {
+function median(values: number[]): number {
   return [...values].sort((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
 }
 
@@ -37,5 +39,6 @@ export async function sideBySide<T extends (() => Promise<Cost>)[]>(...contender
   for (let round = 0; round < Number(process.env["ROUNDS"] ?? 5); round++) {
     for (const [index, contender] of contenders.entries()) costs[index]?.push(await contender());
   }
-  return costs.map((all) => ({ seconds: median(all.map((it) => it.seconds)), megabytes: median(all.map((it) => it.megabytes)) })) as { [K in keyof T]: Cost };
+  const middle = (all: Cost[], field: keyof Cost): number => median(all.map((it) => it[field] ?? NaN));
+  return costs.map((all) => ({ seconds: middle(all, "seconds"), megabytes: middle(all, "megabytes"), firstSeconds: middle(all, "firstSeconds") })) as { [K in keyof T]: Cost };
 }

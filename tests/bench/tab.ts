@@ -31,19 +31,21 @@ export class Tab {
   }
 
   /** From the file's arrival to `ready`. The memory is the peak above the page before. */
-  async open(path: string | string[]): Promise<Cost & { longestTask: number }> {
+  async open(path: string | string[]): Promise<Required<Cost> & { longestTask: number }> {
     const before = await this.memory("VmRSS");
     const measured = await this.page.evaluateHandle(() => ({
-      result: new Promise<{ seconds: number; longestTask: number }>((resolve, reject) => {
-        let [start, longestTask] = [0, 0];
+      result: new Promise<{ seconds: number; firstSeconds: number; longestTask: number }>((resolve, reject) => {
+        let [start, firstSeconds, longestTask] = [0, Infinity, 0];
         const main = document.querySelector("main") as HTMLElement;
         addEventListener("change", () => (start = performance.now()), { capture: true, once: true });
         new PerformanceObserver((tasks) => tasks.getEntries().forEach((task) => (longestTask = Math.max(longestTask, task.duration)))).observe({ type: "longtask" });
         new MutationObserver(() => {
           const seconds = (performance.now() - start) / 1000;
-          if (main.dataset["state"] === "ready") setTimeout(() => resolve({ seconds, longestTask }), 50);
+          const isReady = main.dataset["state"] === "ready";
+          if (isReady || main.querySelector(".partial")) firstSeconds = Math.min(firstSeconds, seconds);
+          if (isReady) setTimeout(() => resolve({ seconds, firstSeconds, longestTask }), 50);
           if (main.dataset["state"] === "error") reject(new Error(main.innerText));
-        }).observe(main, { attributeFilter: ["data-state"] });
+        }).observe(main, { attributeFilter: ["data-state"], childList: true });
       }),
     }));
     await this.page.setInputFiles("input[type=file]", path);
@@ -88,8 +90,17 @@ export class Tab {
     return costs.sort((a, b) => a - b);
   }
 
+  /** Ticks a box in a menu. */
+  async tick(menu: string, box: string): Promise<void> {
+    const opener = this.page.locator(".menu > summary", { hasText: menu });
+    await opener.click();
+    await this.page.getByRole("checkbox", { name: box }).click();
+    await opener.click();
+  }
+
   /** Seconds to the full count. */
-  search(text: string): Promise<number> {
+  async search(text: string): Promise<number> {
+    await this.page.fill("#search", "");
     return this.page.evaluate(
       (text) =>
         new Promise((resolve) => {

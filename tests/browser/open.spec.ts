@@ -111,6 +111,30 @@ test("a load can be cancelled or replaced, and too large a file is refused", asy
   await expect(app.verdict).toHaveText(/failed closed/);
 });
 
+test("a large log shows its beginning at once, with no verdict until its end", async ({ app, page }) => {
+  const drop = (megabytes: number) =>
+    page.evaluate(([text, megabytes]) => {
+      const line = 'I1225 12:00:00.000000       1 httplog.go:134] "HTTP" verb="GET" URI="/version" latency="1ms" resp=200\n';
+      const [dataTransfer, megabyte] = [new DataTransfer(), new Blob([line.repeat(1e6 / line.length)])];
+      dataTransfer.items.add(new File([text, ...Array<Blob>(megabytes).fill(megabyte)], "large", { lastModified: 0 }));
+      document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+    }, [readFileSync(recording("1.29.4-bootstrap"), "utf8"), megabytes] as const);
+  const partial = page.getByRole("region", { name: "Partial timeline" });
+  await app.pick(SHOWCASE);
+  await drop(1500);
+  await expect(partial).toContainText("Start-up");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText(/^Partial The first [\d,]+ records of large$/);
+  await app.is("reading");
+  await app.button("Cancel").click();
+  await expect(partial).toBeHidden();
+  await expect(app.verdict).toHaveText(/failed closed/);
+
+  await drop(300);
+  await expect(partial).toBeVisible();
+  await expect(page.locator("main")).toHaveAttribute("data-state", "ready", { timeout: 60_000 });
+  await expect(partial).toBeHidden();
+});
+
 test("a panic in the worker shows an error, and the page goes on", async ({ app, page }) => {
   await app.pick(SHOWCASE);
   await page.evaluate(() => {

@@ -14,8 +14,8 @@ export interface Site {
 }
 
 /** The test logs are on the same origin, under /artefacts/. What is under /locked/ and /locked-elsewhere/ needs a login. */
-export async function serve(): Promise<Site> {
-  const folders = { "/tools/klogline": sirv("dist", { dev: true }), "/artefacts": sirv("tests/logs", { dev: true }) };
+export async function serve(dist = "dist"): Promise<Site> {
+  const folders = { "/tools/klogline": sirv(dist, { dev: true }), "/artefacts": sirv("tests/logs", { dev: true }) };
   const server = createServer((request, response) => {
     const url = request.url ?? "";
     if (url.startsWith("/locked/")) return void response.writeHead(302, { location: "/login" }).end();

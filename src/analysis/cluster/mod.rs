@@ -85,7 +85,7 @@ impl Cluster {
         if entries.statements.is_empty() {
             return cluster;
         }
-        let stated = entries.iter().filter_map(|(entry, it)| Some((entry, entries.statements.of(it.record)?)));
+        let stated = entries.iter().filter_map(|(entry, it)| Some((entry, entries.statements.get(it.record)?)));
         let (of_copies, apart): (Vec<_>, Vec<_>) = stated.partition(|(_, it)| it.detail.is_of_a_copy());
         let mut by_name = foldhash::HashMap::<(ObjectKind, &str), Vec<usize>>::default();
         for (entry, Statement { object: name, detail }) in of_copies.into_iter().chain(apart) {

@@ -75,6 +75,7 @@ pub(super) fn split<'a>(log: &Log, kind: &Kind, entries: &'a [EntryId]) -> Vec<C
     episodes.map(|entries| Cow::Owned(entries.to_vec())).collect()
 }
 
+#[inline(never)]
 pub(super) fn split_in_time<'a>(log: &Log, kind: &Kind, entries: &'a [EntryId]) -> Vec<&'a [EntryId]> {
     let time = |at: usize| log.time(entries[at]);
     let mut cuts = Vec::new();
@@ -211,6 +212,7 @@ fn occurrences(log: &Log, entries: &[EntryId]) -> usize {
     by_rule.iter().map(|(&(is_exact, _), &count)| (is_exact, count)).max().map_or(0, |(_, count)| count)
 }
 
+#[inline(never)]
 fn read_facts(log: &Log, finding: &mut Finding) {
     let Finding { kind, entries, turns, deciding, .. } = finding;
     let mut causes = IndexMap::<FactId, Option<Cause>, foldhash::fast::RandomState>::default();

@@ -96,7 +96,7 @@ fn error_of_exit(log: &Log, finding: &Finding) -> Option<Finding> {
     let exit = log.entries.fact(last);
     let is_unknown = exit.role.ends_process() && matches!(exit.cause, None | Some(Cause::Other));
     let asks_for_a_reason = finding.kind.title.iter().any(|title| title.reason.is_some());
-    let error = *log.entries.errors.of(last.record).filter(|_| is_unknown && asks_for_a_reason)?;
+    let error = *log.entries.errors.get(last.record).filter(|_| is_unknown && asks_for_a_reason)?;
     let fact = log.entries.facts.get(error);
     let kind = fact.kind().filter(|_| fact.depth() < Depth::Vague)?;
     let deciding = fact.cause.map(|_| error);

@@ -24,6 +24,7 @@ const LONG_ELECTION: Time = 5 * SECOND;
 /// Members that start together find each other within this.
 const PEERS_STARTING: Time = 2 * MINUTE;
 
+#[inline(never)]
 pub(super) fn add(log: &Log, stops: &Stops, findings: &mut Vec<Finding>) {
     for finding in findings.iter_mut().filter(|finding| finding.has(Trait::LoggedAtItsEnd)) {
         measure(log, finding);

@@ -75,6 +75,7 @@ impl Explainers {
 }
 
 /// Gives each finding that has no cause yet the first that fits it, on its own node if one does.
+#[inline(never)]
 pub(super) fn join(log: &Log, findings: &mut [Finding]) {
     let steps = if log.topology.nodes.len() < 2 { 1 } else { 3 };
     for nearness in [Nearness::Same, Nearness::Called, Nearness::Unplaced].into_iter().take(steps) {

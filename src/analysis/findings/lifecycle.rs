@@ -24,6 +24,7 @@ pub(super) fn follows_unclean_stop(log: &Log, id: EntryId) -> bool {
     before.is_some_and(|run| matches!(run.ending, Ending::Failed | Ending::NoShutdownSeen))
 }
 
+#[inline(never)]
 pub(super) fn add(log: &Log, stops: &mut Stops, findings: &mut Vec<Finding>) {
     let mut exits = IndexMap::<(&'static Kind, Option<Cause>, &str), Vec<EntryId>>::new();
     for (run, exit) in log.runs.all.iter().filter_map(|run| Some((run, run.exit?))) {

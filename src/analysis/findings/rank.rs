@@ -89,6 +89,7 @@ fn wholes(findings: &[Finding]) -> Vec<Whole> {
     wholes
 }
 
+#[inline(never)]
 pub(super) fn rank(mut findings: Vec<Finding>) -> Vec<Finding> {
     // What follows from something routine is routine.
     let is_routine = |findings: &[Finding], at: usize| {

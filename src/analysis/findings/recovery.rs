@@ -49,6 +49,7 @@ fn awaited_role(finding: &Finding) -> Option<Role> {
     }
 }
 
+#[inline(never)]
 pub(super) fn find(log: &Log, findings: &mut [Finding]) {
     let mendings = Mendings::of(log, findings);
     for finding in findings {

@@ -35,6 +35,7 @@ struct Stop {
 }
 
 impl Stops {
+    #[inline(never)]
     pub fn of(log: &Log) -> Self {
         let mut by_node = BTreeMap::<_, Vec<Stop>>::new();
         if !log.runs.others.is_empty() {

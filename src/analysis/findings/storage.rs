@@ -17,6 +17,7 @@ pub(crate) struct Stall {
     pub longest: Time,
 }
 
+#[inline(never)]
 pub(super) fn add(log: &Log, tagged: &mut Tagged, stops: &Stops, findings: &mut Vec<Finding>) {
     for outage in episode::all(log, &kinds::ETCD_UNREACHABLE, &tagged.take(&kinds::ETCD_UNREACHABLE)) {
         if has_answered_meanwhile(log, &outage) {
@@ -97,6 +98,7 @@ fn stalled(log: &Log, entries: &[EntryId]) -> Finding {
     Finding { detected: Detected::Stalls { stalls, requests }, ..finding }
 }
 
+#[inline(never)]
 fn stalls(log: &Log, entries: &[EntryId]) -> Vec<Stall> {
     // Entries come in the order of their ends, so each can only swallow the stalls before it.
     let mut stalls: Vec<Stall> = Vec::new();

@@ -30,6 +30,7 @@ impl Key<'_> {
 pub(super) struct Tagged<'a>(IndexMap<Key<'a>, Vec<EntryId>, foldhash::fast::RandomState>);
 
 impl<'a> Tagged<'a> {
+    #[inline(never)]
     pub fn of(log: &'a Log, stops: &mut Stops) -> Self {
         let mut groups = Self(IndexMap::default());
         // A webhook's calls are counted, and not its lines.

@@ -60,6 +60,7 @@ pub(crate) struct Share {
     time: Time,
 }
 
+#[inline(never)]
 pub(super) fn add(log: &Log, findings: &mut Vec<Finding>) {
     let table = &log.traffic;
     if !table.is_complete() {

@@ -71,6 +71,7 @@ impl Finding {
     }
 }
 
+#[inline(never)]
 pub(super) fn add(log: &Log, findings: &mut Vec<Finding>) {
     let installed = log.groups.iter().filter(|group| group.origin == Origin::Installed);
     // A webhook is named under its group, or beside it under the product's domain.

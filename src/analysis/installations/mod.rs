@@ -95,6 +95,7 @@ enum StepKind {
 }
 
 impl Installations {
+    #[inline(never)]
     pub(super) fn of(log: &Log) -> Self {
         let objects = ByService::of(log);
         let mut all = owners::assign(log, &objects);

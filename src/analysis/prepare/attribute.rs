@@ -9,10 +9,10 @@ use crate::{
     model::{
         Cause, ClockId, Component, Depth, Entry, Fact, FactId, Facts, Field, Form, NodeId, RecordId, Role, ServerId,
         Source, SourceId, Stream, StreamId, Tag,
-        by_record::{Errors, Statements},
         notes::{Note, Notes},
         objects::ObjectKind,
         part::{Basis, Clues, RawEntry, Writer},
+        sparse::{Errors, Statements},
     },
     rules,
     time::Yearless,
@@ -60,6 +60,7 @@ struct Owners {
 }
 
 /// Returns the entries of the components that are read, with their streams, and notes what it sets aside.
+#[inline(never)]
 pub(super) fn attribute(
     mut raw: Vec<RawEntry>,
     errors: &Errors,
@@ -89,7 +90,7 @@ pub(super) fn attribute(
     // A host's log is of use only beside the control plane's, or with a word about it.
     let is_told = |record: RecordId| {
         let is_kept = || !sources[raw[record.index()].source.index()].in_archive;
-        errors.of(record).is_some_and(|&error| facts.get(error).depth() != Depth::Vague && is_kept())
+        errors.get(record).is_some_and(|&error| facts.get(error).depth() != Depth::Vague && is_kept())
     };
     let told: HashSet<_> = errors
         .iter()

@@ -134,6 +134,7 @@ fn is_on_host(component: Component) -> bool {
     component.is_host() || component == Component::Kubelet
 }
 
+#[inline(never)]
 fn spans(entries: &Entries) -> Vec<Option<Span>> {
     let mut spans = vec![None; entries.streams.len()];
     for entry in entries.all.iter().filter(|entry| entry.form.is_timed()) {

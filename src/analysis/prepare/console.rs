@@ -3,8 +3,8 @@
 use crate::{
     model::{
         Component, Depth, Fact, FactId, Facts, Field, Form, Level, RecordId, Role, Source, Tag,
-        by_record::Errors,
         part::{Basis, Clues, RawEntry, Writer},
+        sparse::Errors,
     },
     rules::{self, Trait, kinds},
 };
@@ -38,6 +38,7 @@ impl Company {
 }
 
 /// Gives the console the errors that no part of the control plane printed, each with the fact of its error.
+#[inline(never)]
 pub(super) fn claim(raw: &mut [RawEntry], errors: &Errors, sources: &[Source], facts: &Facts) {
     let mut companies = vec![Company::default(); sources.len()];
     if !errors.is_empty() {
@@ -45,7 +46,7 @@ pub(super) fn claim(raw: &mut [RawEntry], errors: &Errors, sources: &[Source], f
             let company = &mut companies[entry.source.index()];
             let is_context =
                 |&error| facts.get(error).depth() == Depth::Context && facts.get(error).role != Role::Ready;
-            if entry.form.is_timed() || entry.form != Form::Gap && !errors.of(RecordId::at(at)).is_some_and(is_context)
+            if entry.form.is_timed() || entry.form != Form::Gap && !errors.get(RecordId::at(at)).is_some_and(is_context)
             {
                 company.last = at;
             }

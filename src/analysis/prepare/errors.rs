@@ -44,12 +44,13 @@ pub(super) fn set_quotes_apart(entries: &mut Entries) {
 }
 
 /// Gives a component's record the fact of its error, if no rule of its own explains it and nothing shows it harmless.
+#[inline(never)]
 pub(super) fn adopt(entries: &mut Entries) {
     let errors = entries.errors.clone();
     let mut suspects = Vec::new();
     let mut certain = Vec::new();
     for (id, entry) in entries.iter().filter(|_| !errors.is_empty()) {
-        let Some(error) = errors.of(entry.record).map(|&error| entries.facts.get(error)) else { continue };
+        let Some(error) = errors.get(entry.record).map(|&error| entries.facts.get(error)) else { continue };
         if error.role == Role::Ready || error.has(Trait::HidesInDenial) && entries.role(entry) == Role::Denied {
             certain.push(id);
         } else if let Some(kind) = error.kind().filter(|_| is_unexplained(entries, entry, error)) {
@@ -67,7 +68,7 @@ pub(super) fn adopt(entries: &mut Entries) {
     let give = |entries: &mut Entries, ids: Vec<EntryId>| {
         for id in ids {
             let entry = &mut entries.all[id.index()];
-            entry.fact = errors.of(entry.record).copied().unwrap_or(entry.fact);
+            entry.fact = errors.get(entry.record).copied().unwrap_or(entry.fact);
         }
     };
     give(entries, certain);

@@ -167,6 +167,7 @@ impl Extent<'_> {
     }
 }
 
+#[inline(never)]
 fn measure<'a>(entries: &Entries, facts: &'a Facts) -> Vec<Extent<'a>> {
     let mut extents = vec![Extent { first: Time::MAX, last: Time::MIN, ..Extent::default() }; entries.streams.len()];
     let mut previous = vec![None; extents.len()];
@@ -256,6 +257,7 @@ fn may_share_a_node(entries: &Entries, one: usize, other: usize) -> bool {
     one == other || !are_apart && (is_bare(one) || is_bare(other))
 }
 
+#[inline(never)]
 fn drop_shared_lines(
     entries: &mut Entries,
     fingerprints: &[u32],
@@ -357,6 +359,7 @@ fn continue_servers(entries: &mut Entries, extents: &[Extent]) {
     entries.streams.iter_mut().for_each(|stream| stream.node = homes[&stream.server]);
 }
 
+#[inline(never)]
 fn sort(entries: &mut Entries, extents: &[Extent]) {
     let mut latest = vec![Time::MIN; extents.len()];
     let mut place = |entry: &Entry| {

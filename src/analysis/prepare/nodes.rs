@@ -40,6 +40,7 @@ struct Sign<'a> {
 struct Group<'a>(Vec<&'a Sign<'a>>);
 
 /// `spans` are by stream. Copies of one log already share their server.
+#[inline(never)]
 pub(super) fn place(entries: &mut Entries, spans: &[Option<Span>]) {
     let signs = signs(entries, spans);
     let groups = find_groups(Group(signs.iter().collect()), 0);

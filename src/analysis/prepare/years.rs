@@ -26,6 +26,7 @@ pub(super) struct Placed {
     pub is_year_known: bool,
 }
 
+#[inline(never)]
 pub(super) fn place(entries: Vec<Entry<Yearless>>, streams: &[Stream], sources: &[Source], now: Time) -> Placed {
     let hints: Vec<_> = streams.iter().map(|stream| &sources[stream.source.index()].dates[..]).collect();
     let mut streams = stretches(&entries, &hints);
@@ -101,6 +102,7 @@ fn jump(from: Yearless, to: Yearless) -> Option<i32> {
     }
 }
 
+#[inline(never)]
 fn stretches(entries: &[Entry<Yearless>], hints: &[&[YearHint]]) -> Vec<Vec<Stretch>> {
     let leap_day = Yearless::new(2, 29, 0)..Yearless::new(3, 1, 0);
     let mut all: Vec<Vec<Stretch>> = hints.iter().map(|_| Vec::new()).collect();

@@ -124,6 +124,7 @@ impl PhaseName {
 }
 
 impl Runs {
+    #[inline(never)]
     pub fn of(entries: &Entries) -> Self {
         let mut runs = Self { by_server: vec![Vec::new(); entries.streams.len()], ..Self::default() };
         for (id, entry) in entries.apiservers() {

@@ -150,6 +150,7 @@ impl Traffic {
 }
 
 /// The requests, and each of their other entries with its request's position.
+#[inline(never)]
 fn join(entries: &Entries, slow: &Slow) -> (Vec<Request>, Vec<(EntryId, usize)>) {
     let rows = &entries.operations.rows;
     // A request has one line, so a line's id matters only if another kind of record has it too.

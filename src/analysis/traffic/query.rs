@@ -219,6 +219,7 @@ impl Traffic {
     }
 
     /// The most frequent first.
+    #[inline(never)]
     pub fn tallies<'a>(&self, requests: impl Iterator<Item = &'a Request>, key: Key) -> Vec<(Code, Tally)> {
         let mut groups = IndexMap::<Code, Tally, foldhash::fast::RandomState>::default();
         for request in requests {

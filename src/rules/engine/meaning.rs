@@ -44,7 +44,7 @@ impl Meaning {
             let message = errors::plain(statement.detail.message());
             let call = errors::read(&message, Carrier::Anyone).filter(|it| it.rule.has(Trait::WebhookCall));
             fact = call.map_or(fact, |call| part.facts.intern(&call.captured, &message));
-            part.statements.add(part.next_record(), statement);
+            part.statements.push(part.next_record(), statement);
         }
         let clues = Clues { writer: Writer::Of(Component::Cluster), basis: Basis::Logger, ..Clues::default() };
         Self { fact, clues, ..Self::default() }
@@ -115,17 +115,17 @@ impl Meanings {
         // A trace or a request line adds a row of its own.
         let &Record { severity, form, file, message, .. } = record;
         let may_repeat = severity != Severity::Info && record.dialect == Dialect::Klog && record.has_severity;
-        if !may_repeat || message.starts_with("Trace[") || message.starts_with("\"HTTP\"") {
+        if !may_repeat || message.starts_with("Trace[") || message.starts_with("\"HTTP\"") || !self.recent.is_awake() {
             return self.work_out(record, speaker, part);
         }
         let spent_quotas = self.quotas(&part.facts).iter().filter(|quota| quota.is_spent()).count();
         let circumstances =
             Circumstances { severity, form, speaker, has_heard_server: self.has_heard_server, spent_quotas };
         let question = Question { file, message, circumstances };
-        self.recent.recall(&question).unwrap_or_else(|hash| {
+        self.recent.recall(&question).unwrap_or_else(|checksum| {
             let meaning = self.work_out(record, speaker, part);
             if part.facts.get(meaning.fact).role != Role::Trace {
-                self.recent.remember(hash, &question, meaning);
+                self.recent.remember(checksum, &question, meaning);
             }
             meaning
         })

@@ -280,6 +280,7 @@ fn slow_requests(log: &Log) -> Draft {
 }
 
 impl Lanes {
+    #[inline(never)]
     pub fn of(log: &Log) -> Self {
         let mut lanes = Self {
             rows: Vec::new(),

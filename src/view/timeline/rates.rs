@@ -55,6 +55,7 @@ impl Bin {
 
 impl Rates {
     /// The clients that stormed have a colour, and then the busiest. Traces alone give no rate.
+    #[inline(never)]
     pub fn of(log: &Log) -> Self {
         let table = &log.traffic;
         if !table.is_complete() {

@@ -83,7 +83,7 @@ impl Collector {
         self.part.facts.iter().skip(first_fact).for_each(|fact| self.meanings.count(fact));
         for (at, entry) in self.part.entries[first_record..].iter().enumerate() {
             if entry.is_chatter(self.part.sources[entry.source.index()].tag) {
-                let has_error = self.part.errors.of(RecordId::at(first_record + at)).is_some();
+                let has_error = self.part.errors.get(RecordId::at(first_record + at)).is_some();
                 self.chatter[entry.source.index()] += usize::from(!has_error);
             }
             let is_first = entry.fact > self.newest_fact;

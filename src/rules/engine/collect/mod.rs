@@ -190,7 +190,7 @@ impl Recipient for Collector {
             about.add_pid(id, pid);
         }
         if let Some(error) = error {
-            self.part.errors.add(id, error);
+            self.part.errors.push(id, error);
         }
         self.part.entries.push(entry);
         self.part.fingerprints.push(fingerprint);
