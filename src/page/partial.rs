@@ -36,7 +36,7 @@ pub(super) fn PartialTimeline(PartialProps { partial }: &PartialProps) -> Html {
             <section class="summary" aria-label="Summary">
                 <div class="verdict">
                     <h1><span class="badge">{"Partial"}</span>{" "}{title}</h1>
-                    <p>{"There is no verdict until all of it is read."}</p>
+                    <p>{"Counts and lengths are of this part only. There is no verdict until all of it is read."}</p>
                 </div>
             </section>
             <section class="timeline" aria-label="Partial timeline">

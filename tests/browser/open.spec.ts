@@ -122,7 +122,7 @@ test("a large log shows its beginning at once, with no verdict until its end", a
   const partial = page.getByRole("region", { name: "Partial timeline" });
   await app.pick(SHOWCASE);
   await drop(1500);
-  await expect(partial).toContainText("Start-up");
+  await expect(partial).toContainText("Phases");
   await expect(page.getByRole("heading", { level: 1 })).toHaveText(/^Partial The first [\d,]+ records of large$/);
   await app.is("reading");
   await app.button("Cancel").click();
