@@ -20,8 +20,8 @@ pub(crate) struct Literals {
     ignores_case: bool,
     /// For each pair, a bit for each distance from the end and each group in which no literal has it there.
     misfits: Box<[u64; PAIRS]>,
-    /// The positions in `all`, the longest literal first.
-    by_last_byte: Vec<Vec<usize>>,
+    /// The positions in `all`, by the [`bucket`] of a literal's last two bytes. The longest comes first.
+    by_ending: Vec<Vec<usize>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,7 +54,7 @@ impl Literals {
         let cases =
             |byte: u8| if ignores_case { [byte.to_ascii_lowercase(), byte.to_ascii_uppercase()] } else { [byte; 2] };
         let mut misfits = Box::new([u64::MAX; PAIRS]);
-        let mut by_last_byte = vec![Vec::new(); 256];
+        let mut by_ending = vec![Vec::new(); 256];
         let mut fit_all = 0;
         for (index, literal) in all.iter().map(|literal| literal.as_bytes()).enumerate() {
             for distance in 0..DEPTH {
@@ -66,11 +66,14 @@ impl Literals {
                     [.., before, byte] => cases(before).iter().for_each(|&before| allow(before, byte)),
                 }
             }
-            by_last_byte[usize::from(literal[literal.len() - 1].to_ascii_lowercase())].push(index);
+            match *literal {
+                [.., before, byte] => by_ending[bucket(before, byte)].push(index),
+                _ => by_ending.iter_mut().for_each(|list| list.push(index)),
+            }
         }
         misfits.iter_mut().for_each(|bits| *bits &= !fit_all);
-        by_last_byte.iter_mut().for_each(|list| list.sort_by_key(|&index| Reverse(all[index].len())));
-        Self { all, ignores_case, misfits, by_last_byte }
+        by_ending.iter_mut().for_each(|list| list.sort_by_key(|&index| Reverse(all[index].len())));
+        Self { all, ignores_case, misfits, by_ending }
     }
 
     /// Gives every hit in the order of their ends, and the longest first. They may overlap.
@@ -130,7 +133,7 @@ impl Literals {
     #[inline(never)]
     fn ending(&self, text: &[u8], found: &mut dyn FnMut(Hit)) {
         let end = text.len();
-        for &literal in &self.by_last_byte[usize::from(text[end - 1].to_ascii_lowercase())] {
+        for &literal in &self.by_ending[bucket(text[end.saturating_sub(2)], text[end - 1])] {
             let wanted = self.all[literal].as_bytes();
             let Some(start) = end.checked_sub(wanted.len()) else { continue };
             if !text[start].eq_ignore_ascii_case(&wanted[0]) {
@@ -156,6 +159,11 @@ fn group(length: usize, index: usize) -> usize {
         4 | 5 => 2,
         _ => 3 + index % (DEPTH - 3),
     }
+}
+
+/// One of 256, in any case.
+fn bucket(before: u8, byte: u8) -> usize {
+    before.to_ascii_lowercase().wrapping_mul(31).wrapping_add(byte.to_ascii_lowercase()).into()
 }
 
 #[inline(always)]

@@ -1,6 +1,7 @@
 //! A large file's text stays in the file. This finds where a record is in it, and reads that again on demand.
 
 use std::{
+    any::Any,
     io,
     ops::Range,
     panic::RefUnwindSafe,
@@ -14,10 +15,10 @@ const FIRST_READ_BYTES: u64 = 32 << 10;
 const LONGEST_READ_BYTES: u64 = 4 << 20;
 /// Enough for files that are merged by time, and for a list whose rows are far apart.
 const KEPT_READS: usize = 64;
-const KEPT_BYTES: usize = 32 << 20;
+pub(super) const KEPT_BYTES: usize = 32 << 20;
 
 /// A file that is still there after it was read.
-pub(crate) trait Original: Send + Sync + RefUnwindSafe {
+pub(crate) trait Original: Any + Send + Sync + RefUnwindSafe {
     fn name(&self) -> &str;
 
     /// When it was opened.
@@ -25,6 +26,12 @@ pub(crate) trait Original: Send + Sync + RefUnwindSafe {
 
     /// Replaces `bytes` with that range of the file, or as much of it as there is.
     fn read(&self, range: Range<u64>, bytes: &mut Vec<u8>) -> io::Result<()>;
+}
+
+/// The bytes of a file that some records are in.
+pub(crate) struct FileRange {
+    pub file: Arc<dyn Original>,
+    pub range: Range<u64>,
 }
 
 /// Text in memory that is, byte for byte, a piece of the file under way. A line that was only cut out of it, and not
@@ -58,7 +65,7 @@ pub(crate) fn checksum(bytes: &[u8]) -> u32 {
 }
 
 #[derive(Default)]
-pub(super) struct Rereader {
+pub(crate) struct Rereader {
     /// The latest last.
     reads: Mutex<Vec<Read>>,
     changed: OnceLock<String>,
@@ -81,6 +88,18 @@ impl Rereader {
             self.changed.get_or_init(|| file.name().into());
         }
         text.map(String::from)
+    }
+
+    /// Forgets all reads, to make room for a long one.
+    pub fn forget(&self) {
+        self.reads.lock().iter_mut().for_each(|reads| reads.clear());
+    }
+
+    /// Takes bytes that were read ahead.
+    pub fn keep(&self, FileRange { file, range }: FileRange, bytes: Vec<u8>) {
+        if let Ok(mut reads) = self.reads.lock() {
+            reads.push(Read { file, start: range.start, bytes });
+        }
     }
 
     pub fn changed_file(&self) -> Option<&str> {

@@ -4,7 +4,7 @@ use std::{borrow::Cow, sync::Arc};
 
 use super::{
     RecordId,
-    original::{self, Original, Rereader},
+    original::{self, FileRange, Original, Rereader},
 };
 
 /// Blocks double up to the largest, so that each of many small files takes little room.
@@ -27,7 +27,7 @@ pub(crate) struct Store {
     /// The file under way, if it can be read again.
     original: Option<Arc<dyn Original>>,
     pub kept_bytes: u64,
-    rereader: Rereader,
+    pub rereader: Rereader,
 }
 
 enum Block {
@@ -121,6 +121,20 @@ impl Store {
                 self.rereader.read(file, range, checksum).map_or(LOST.into(), Cow::Owned)
             }
         }
+    }
+
+    /// Where those of the records are that were left in the same file as the first, unless they lie far apart.
+    pub fn range_of(&self, records: impl Iterator<Item = RecordId>) -> Option<FileRange> {
+        let mut left = records.filter_map(|record| {
+            let Place { block, start, end, .. } = self.places[record.index()];
+            let Block::InFile { file, offset } = &self.blocks[block as usize] else { return None };
+            Some((file, offset + u64::from(start)..offset + u64::from(end)))
+        });
+        let (file, mut all) = left.next()?;
+        for (_, range) in left.filter(|(other, _)| Arc::ptr_eq(other, file)) {
+            all = all.start.min(range.start)..all.end.max(range.end);
+        }
+        (all.end - all.start <= original::KEPT_BYTES as u64).then(|| FileRange { file: file.clone(), range: all })
     }
 
     /// The id of the record that is pushed next.

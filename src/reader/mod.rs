@@ -353,6 +353,21 @@ mod tests {
     }
 
     #[test]
+    fn text_that_was_read_ahead_is_not_read_again() {
+        let bytes = form(0);
+        let mut reader = Reader::keeping_text();
+        let (disk, file) = stored(&bytes);
+        reader.read_stored(file).unwrap();
+        let log = reader.finish().unwrap();
+        let store = log.store.as_ref().unwrap();
+        let wanted = store.range_of(log.entries.all.iter().map(|entry| entry.record)).unwrap();
+        let ahead = bytes[wanted.range.start as usize..wanted.range.end as usize].to_vec();
+        store.rereader.keep(wanted, ahead);
+        disk.0.lock().unwrap().clear();
+        assert_eq!(texts(&log), texts(&testing::read(str::from_utf8(&bytes).unwrap())));
+    }
+
+    #[test]
     fn a_file_may_grow_and_any_other_change_is_noticed() {
         type Change = fn(&mut Vec<u8>);
         let changes: [(Change, bool); 4] = [

@@ -44,30 +44,37 @@ impl Searcher {
         Self { pattern: Pattern::new(&query).ok(), query, next: log.entries.end(), hits: hits.into(), error: None }
     }
 
-    /// Goes on with the query, or starts it if it is new.
-    pub fn advance(&mut self, log: &Log, query: Search) -> Progress {
-        if query != self.query {
-            let pattern = query.is_given().then(|| Pattern::new(&query)).transpose();
+    /// Starts the query if it is new, and gives the entries that are searched next.
+    pub fn next_slice(&mut self, log: &Log, query: &Search) -> Range<EntryId> {
+        if *query != self.query {
+            let pattern = query.is_given().then(|| Pattern::new(query)).transpose();
             *self = Self {
-                query,
+                query: query.clone(),
                 error: pattern.as_ref().err().cloned(),
                 pattern: pattern.ok().flatten(),
                 ..Self::default()
             };
         }
         let mut budget = if self.next == EntryId(0) { SLICE_BYTES / 8 } else { SLICE_BYTES };
-        let end = log.entries.end();
-        while let Some(pattern) = self.pattern.as_mut().filter(|_| self.next < end && budget > 0) {
-            budget = budget.saturating_sub(log.text_length(self.next) + 32);
-            if pattern.is_in(log, self.next) {
-                self.hits.push(self.next);
-            }
-            self.next = self.next + 1;
+        let mut end = self.next;
+        while self.is_active() && end < log.entries.end() && budget > 0 {
+            budget = budget.saturating_sub(log.text_length(end) + 32);
+            end = end + 1;
+        }
+        self.next..end
+    }
+
+    /// Searches the next slice.
+    pub fn advance(&mut self, log: &Log, query: Search) -> Progress {
+        let slice = self.next_slice(log, &query);
+        self.next = slice.end;
+        if let Some(pattern) = &mut self.pattern {
+            self.hits.extend(EntryId::each(slice).filter(|&id| pattern.is_in(log, id)));
         }
         Progress {
             is_filter: self.pattern.as_ref().is_some_and(Pattern::is_filter),
             has_hits: !self.hits.is_empty(),
-            is_done: self.pattern.is_none() || self.next == end,
+            is_done: self.pattern.is_none() || self.next == log.entries.end(),
             error: self.error.clone().or_else(|| log.check_text().err().map(|_| "the file has changed".into())),
         }
     }

@@ -18,7 +18,10 @@ use super::{
 use crate::{
     Log, Refusal,
     analysis::Citation,
-    model::{Component, EntryId, Severity},
+    model::{
+        Component, EntryId, Severity,
+        original::{FileRange, Rereader},
+    },
 };
 
 pub(crate) struct Session {
@@ -68,6 +71,15 @@ impl Session {
 
     pub fn check_text(&self) -> Result<(), Refusal> {
         self.whole.check_text()
+    }
+
+    /// The part of a file that the request is about to read through, and who would keep its bytes.
+    pub fn about_to_read(&mut self, request: &Request) -> Option<(FileRange, &Rereader)> {
+        let Request::Search(query) = request else { return None };
+        let log = self.single.as_ref().unwrap_or(&self.whole);
+        let store = log.store.as_ref()?;
+        let records = EntryId::each(self.searcher.next_slice(log, query)).map(|id| log.entries.get(id).record);
+        Some((store.range_of(records)?, &store.rereader))
     }
 
     pub fn answer(&mut self, request: Request) -> Answer {

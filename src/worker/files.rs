@@ -1,6 +1,7 @@
 //! Reads the user's files: plain text from a stream, which is fastest, and the rest through `Read` and `Seek`.
 
 use std::{
+    any::Any,
     io::{self, Read, Seek, SeekFrom},
     ops::Range,
     panic::AssertUnwindSafe,
@@ -10,7 +11,7 @@ use std::{
 use js_sys::Uint8Array;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{File, FileReaderSync, ReadableStreamByobReader, ReadableStreamReadResult};
+use web_sys::{Blob, File, FileReaderSync, ReadableStreamByobReader, ReadableStreamReadResult};
 
 use super::{
     progress::{Looks, Progress},
@@ -23,7 +24,7 @@ use crate::{
         files::{StoredFile, StreamedFile},
     },
     limits,
-    model::original::Original,
+    model::original::{FileRange, Original, Rereader},
     report::compare::saved,
     time,
     view::{compare::Reports, linked, viewpoint::View},
@@ -67,10 +68,10 @@ pub(super) async fn read(
         } else if size > SLICE_BYTES
             && is_readable
             && StreamedFile::suits(&slices.slice[..SAMPLE_BYTES])
-            && let Ok(stream) = ReadableStreamByobReader::new(&file.stream())
+            && let Some(chunks) = Chunks::of(&file)
         {
             let mut streamed = StreamedFile::begin(&stored(&file, ()), reader.sink())?;
-            let pushed = push_all(&stream, &mut streamed, reader.sink(), &progress).await;
+            let pushed = push_all(chunks, &mut streamed, reader.sink(), &progress).await;
             streamed.end(pushed.map(|position| Slices { position, ..slices }), reader.sink())?;
         } else {
             reader.read_stored(stored(&file, slices))?;
@@ -127,25 +128,16 @@ fn folder_of(file: &File) -> Option<String> {
     file.name().split_once('/').map(|(folder, _)| folder.into())
 }
 
-/// Every chunk arrives in the same buffer. Memory that is touched for the first time costs more than reading does.
-///
 /// Returns how many bytes the reader took.
 async fn push_all(
-    stream: &ReadableStreamByobReader,
+    mut chunks: Chunks,
     file: &mut StreamedFile,
     sink: &mut Sink,
     progress: &Progress,
 ) -> Result<u64, Refusal> {
     let mut pushed = 0;
     let mut buffer = vec![0; COPY_BYTES as usize];
-    let mut chunk = Uint8Array::new_with_length(SLICE_BYTES as u32);
-    loop {
-        let read = stream.read_with_array_buffer_view(&Uint8Array::new(&chunk.buffer()));
-        let read: ReadableStreamReadResult = JsFuture::from(read).await.map_err(unreadable)?.unchecked_into();
-        if read.get_done() == Some(true) {
-            return Ok(pushed);
-        }
-        chunk = read.get_value().unchecked_into();
+    while let Some(chunk) = chunks.next().await.map_err(unreadable)? {
         for start in (0..chunk.length()).step_by(buffer.len()) {
             let part = chunk.subarray(start, start + COPY_BYTES);
             let buffer = &mut buffer[..part.length() as usize];
@@ -156,6 +148,49 @@ async fn push_all(
             }
         }
         progress.add(chunk.length().into());
+    }
+    Ok(pushed)
+}
+
+/// Reads a long range from a stream, which is several times as fast as slices are. Where that fails, slices follow.
+pub(super) async fn read_ahead(wanted: FileRange, rereader: &Rereader) -> Option<()> {
+    let Range { start, end } = wanted.range;
+    let chosen = (&*wanted.file as &dyn Any).downcast_ref::<Chosen>()?;
+    let mut chunks = Chunks::of(&chosen.file.slice_with_f64_and_f64(start as f64, end as f64).ok()?)?;
+    rereader.forget();
+    let mut bytes = vec![0; (end - start) as usize];
+    let mut filled = 0;
+    while let Some(chunk) = chunks.next().await.ok()? {
+        let length = chunk.length() as usize;
+        chunk.copy_to(bytes.get_mut(filled..filled + length)?);
+        filled += length;
+    }
+    bytes.truncate(filled);
+    rereader.keep(wanted, bytes);
+    Some(())
+}
+
+/// Every chunk arrives in the same buffer. Memory that is touched for the first time costs more than reading does.
+struct Chunks {
+    stream: ReadableStreamByobReader,
+    chunk: Uint8Array,
+}
+
+impl Chunks {
+    /// `None` in a browser that cannot stream into a buffer of ours.
+    fn of(blob: &Blob) -> Option<Self> {
+        let stream = ReadableStreamByobReader::new(&blob.stream()).ok()?;
+        Some(Self { stream, chunk: Uint8Array::new_with_length(SLICE_BYTES as u32) })
+    }
+
+    async fn next(&mut self) -> Result<Option<&Uint8Array>, JsValue> {
+        let read = self.stream.read_with_array_buffer_view(&Uint8Array::new(&self.chunk.buffer()));
+        let read: ReadableStreamReadResult = JsFuture::from(read).await?.unchecked_into();
+        if read.get_done() == Some(true) {
+            return Ok(None);
+        }
+        self.chunk = read.get_value().unchecked_into();
+        Ok(Some(&self.chunk))
     }
 }
 

@@ -6,8 +6,7 @@ mod files;
 mod progress;
 mod project;
 
-use std::{cell::RefCell, rc::Rc};
-
+use futures_channel::mpsc;
 use gloo::events::EventListener;
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::JsCast;
@@ -28,30 +27,29 @@ use crate::view::{
 /// Starts the worker.
 pub fn run() {
     std::panic::set_hook(Box::new(|panic| send(&FromWorker::Panic(panic.to_string()))));
-    let session = Rc::new(RefCell::new(None::<Session>));
-    let mut project = InForce::default();
+    let (sender, messages) = mpsc::unbounded();
     let listener = EventListener::new(&scope(), "message", move |event| {
-        let message: Array = event.unchecked_ref::<MessageEvent>().data().unchecked_into();
-        let request =
-            postcard::from_bytes(&Uint8Array::new(&message.get(0)).to_vec()).expect("a request of this build");
-        match (request, session.borrow_mut().as_mut()) {
-            (Request::Project(file), _) => send(&FromWorker::Answer(Answer::Project(project.read(&file).into()))),
-            (Request::Open(open), _) => {
-                let files = message.get(1).unchecked_into();
-                wasm_bindgen_futures::spawn_local(self::open(
-                    open,
-                    files,
-                    std::mem::take(&mut project),
-                    session.clone(),
-                ))
-            }
-            (request, Some(session)) => answer(request, session),
-            (_, None) => panic!("a request came before its log"),
-        }
+        let _ = sender.unbounded_send(event.unchecked_ref::<MessageEvent>().data().unchecked_into());
     });
     listener.forget();
     let _ = scope().post_message(&BUILD.into());
-    wasm_bindgen_futures::spawn_local(warm_up());
+    wasm_bindgen_futures::spawn_local(serve(messages));
+}
+
+async fn serve(mut messages: mpsc::UnboundedReceiver<Array>) {
+    warm_up().await;
+    let mut session = None;
+    let mut project = InForce::default();
+    while let Ok(message) = messages.recv().await {
+        let request =
+            postcard::from_bytes(&Uint8Array::new(&message.get(0)).to_vec()).expect("a request of this build");
+        match (request, &mut session) {
+            (Request::Project(file), _) => send(&FromWorker::Answer(Answer::Project(project.read(&file).into()))),
+            (Request::Open(what), _) => session = open(what, message.get(1).unchecked_into(), &project).await,
+            (request, Some(session)) => answer(request, session).await,
+            (_, None) => panic!("a request came before its log"),
+        }
+    }
 }
 
 /// Browsers compile a function when it is first called, and the rules are built on first use. The worker is started
@@ -73,10 +71,10 @@ async fn warm_up() {
     }
 }
 
-async fn open(open: Open, files: Array, project: InForce, session: Rc<RefCell<Option<Session>>>) {
+async fn open(open: Open, files: Array, project: &InForce) -> Option<Session> {
     let opened = match open {
         Open::Files { pins, plot_width } => {
-            files::read(files.iter().map(JsCast::unchecked_into).collect(), &project, plot_width).await.map(
+            files::read(files.iter().map(JsCast::unchecked_into).collect(), project, plot_width).await.map(
                 |(log, reports, mut view)| {
                     view.pins.extend(carried::unpack(&log, pins));
                     Session::open(log, reports, view)
@@ -86,14 +84,18 @@ async fn open(open: Open, files: Array, project: InForce, session: Rc<RefCell<Op
         Open::Link(link) => linked::open_under(project.for_a_link(), &link)
             .map(|(log, view)| Session::open(log, Reports::default(), view)),
     };
-    let overview = opened.map(|(opened, overview)| {
-        session.replace(Some(opened));
-        overview
-    });
+    let (session, overview) = match opened {
+        Ok((session, overview)) => (Some(session), Ok(overview)),
+        Err(refusal) => (None, Err(refusal)),
+    };
     send(&FromWorker::Answer(Answer::Open(overview.into())));
+    session
 }
 
-fn answer(request: Request, session: &mut Session) {
+async fn answer(request: Request, session: &mut Session) {
+    if let Some((wanted, rereader)) = session.about_to_read(&request) {
+        files::read_ahead(wanted, rereader).await;
+    }
     let was_whole = session.check_text().is_ok();
     send(&FromWorker::Answer(session.answer(request)));
     if was_whole && let Err(refusal) = session.check_text() {

@@ -18,9 +18,9 @@ const SMALLEST_STEP_BYTES: u64 = 2 << 20;
 /// Whatever is read in less time needs no partial timeline.
 const FIRST_LOOK_MILLISECONDS: f64 = 250.0;
 /// Each look comes so many times later than the one before, so that all of them together cost little.
-const LOOKS_APART: f64 = 4.0;
+const LOOKS_APART: f64 = 8.0;
 /// Past this part of the files, the whole is about to come.
-const LAST_LOOK: f64 = 0.6;
+const LAST_LOOK: f64 = 0.5;
 /// A copy of more would add to the peak of memory.
 const MOST_RECORDS_IN_A_LOOK: usize = 2_000_000;
 

@@ -182,6 +182,8 @@ test("a large file's lines are read again on demand, and a change to it is told"
   await app.pick(path);
   await page.locator("#log").press("End");
   await expect(app.selected).toContainText("number 99999");
+  await page.locator("#search").fill("777 x");
+  await expect(page.locator(".count")).toHaveText("100 hits");
   writeFileSync(path, "rotated");
   await page.locator("#search").fill("number 50000");
   await expect(page.getByRole("alert")).toContainText("large.log has changed since it was read");

@@ -155,7 +155,9 @@ fn join(entries: &Entries, slow: &Slow) -> (Vec<Request>, Vec<(EntryId, usize)>)
     let rows = &entries.operations.rows;
     // A request has one line, so a line's id matters only if another kind of record has it too.
     let shared = rows.all().filter(|&row| rows.seen_in(row) != SeenIn::Line).filter_map(|row| rows.id(row));
-    let mut by_id: HashMap<u64, Option<usize>> = shared.map(|id| (id, None)).collect();
+    let ids: Vec<_> = shared.collect();
+    // A table that knows its size does not grow, and small slots keep more of it in the processor's cache.
+    let mut by_id: HashMap<u64, Option<u32>> = ids.into_iter().map(|id| (id, None)).collect();
     let (mut all, mut echoes) = (Vec::<Request>::with_capacity(rows.all().len()), Vec::new());
     let mut traced = slow.requests().map(|traced| traced.entry).peekable();
     for (entry, about) in entries.iter() {
@@ -169,7 +171,7 @@ fn join(entries: &Entries, slow: &Slow) -> (Vec<Request>, Vec<(EntryId, usize)>)
             continue;
         }
         let known = match rows.id(row).map(|id| by_id.get_mut(&id)) {
-            Some(Some(slot)) => Some(*slot.get_or_insert(all.len())).filter(|&at| at < all.len()),
+            Some(Some(slot)) => Some(*slot.get_or_insert(all.len() as u32) as usize).filter(|&at| at < all.len()),
             // A cloud's console shows each line twice.
             Some(None) => all.len().checked_sub(1).filter(|&last| rows.id(all[last].row) == rows.id(row)),
             None => None,

@@ -72,8 +72,9 @@ pub(crate) fn word(text: &str) -> &str {
 
 /// The word after the first of these leads that the text has. Empty if it has none.
 pub(crate) fn word_after<'a>(text: &'a str, leads: &[&str]) -> &'a str {
-    let after = |lead: &&str| Some(&text[memchr::memmem::find(text.as_bytes(), lead.as_bytes())? + lead.len()..]);
-    leads.iter().find_map(after).map_or("", word)
+    // Most texts have none, and `contains` tells that without studying the lead first.
+    let lead = leads.iter().find(|lead| text.contains(**lead));
+    lead.and_then(|lead| text.split_once(lead)).map_or("", |(_, rest)| word(rest))
 }
 
 /// A failed HTTP request, which Go prints as `Post "URL": ERROR`.

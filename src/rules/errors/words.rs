@@ -14,10 +14,14 @@ const READ_BYTES: usize = 16 << 10;
 /// On one line with single spaces, however often it was quoted, folded or boxed.
 pub(crate) fn plain(error: &str) -> Cow<'_, str> {
     let error = text::head(error, READ_BYTES);
-    if !error.contains(['\\', '\n', '\t', '│']) && !error.contains("  ") {
+    if memchr::memchr3(b'\\', b'\n', b'\t', error.as_bytes()).is_none() && !error.contains('│') && !error.contains("  ")
+    {
         return error.into();
     }
-    let error = error.replace("\\u003c", "<").replace("\\u003e", ">").replace("\\u0026", "&");
+    let mut error = Cow::from(error);
+    if error.contains("\\u00") {
+        error = error.replace("\\u003c", "<").replace("\\u003e", ">").replace("\\u0026", "&").into();
+    }
     let mut out = String::with_capacity(error.len());
     let mut chars = error.chars().peekable();
     while let Some(char) = chars.next() {
