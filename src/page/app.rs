@@ -33,6 +33,7 @@ pub(super) fn App() -> Html {
     let page = store.read().clone();
     let opened = page.current.as_ref().map(|log| log.opened.clone());
     let is_comparing = page.current.as_ref().is_some_and(|log| log.is_comparing);
+    let partial = page.reading.as_ref().and_then(|reading| reading.so_far.clone());
     let loader = use_memo((), |()| {
         let loader = Loader::default();
         loader.listener.replace(store.on(Change::Loader));
@@ -74,7 +75,7 @@ pub(super) fn App() -> Html {
         window().scroll_to_with_x_and_y(0.0, 0.0)
     });
     // A log's timeline has its own keys.
-    let has_no_keys = opened.is_none() || is_comparing;
+    let has_no_keys = opened.is_none() || is_comparing || partial.is_some();
     let asks_for_help = move |event: Event| {
         let is_help = has_no_keys && event.dyn_ref::<KeyboardEvent>()?.key() == "?";
         (is_help && matches!(commands::of_key(event)?, Command::Help)).then_some(Some(Dialog::Help))
@@ -112,9 +113,11 @@ pub(super) fn App() -> Html {
             add_files.emit(Vec::new());
         }
     });
+    // The open log gives way to a partial timeline, with all its keys and buttons, and is back if that is cancelled.
+    let opened = opened.filter(|_| partial.is_none());
     let more_files = MoreFiles(opened.filter(|opened| !opened.files.is_empty()).map(|_| add_files));
     let is_sharing = page.dialog == Some(Dialog::Share);
-    let screen = page.current.as_ref().map(|log| {
+    let screen = page.current.as_ref().filter(|_| partial.is_none()).map(|log| {
         let handle = Handle { opened: log.opened.clone(), store: store.clone() };
         let words = page.words.clone();
         if log.is_comparing {
@@ -169,11 +172,10 @@ pub(super) fn App() -> Html {
                         </div>
                     }
                 </div>
-                if let Some(partial) = page.reading.as_ref().and_then(|reading| reading.so_far.clone()) {
-                    <PartialTimeline {partial} />
-                }
                 <ContextProvider<FewerFiles> context={FewerFiles(take_out)}>{for screen}</ContextProvider<FewerFiles>>
-                if opened.is_none() {
+                if let Some(partial) = partial {
+                    <PartialTimeline {partial} />
+                } else if opened.is_none() {
                     <Welcome open={&open} />
                 }
                 if page.dialog == Some(Dialog::Help) {

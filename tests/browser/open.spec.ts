@@ -125,9 +125,12 @@ test("a large log shows its beginning at once, with no verdict until its end", a
   await expect(partial).toContainText("Phases");
   await expect(page.getByRole("heading", { level: 1 })).toHaveText(/^Partial The first [\d,]+ records of large$/);
   await app.is("reading");
+  await expect(app.button("Share")).toBeHidden();
+  await page.keyboard.press("w");
   await app.button("Cancel").click();
   await expect(partial).toBeHidden();
   await expect(app.verdict).toHaveText(/failed closed/);
+  expect(await app.button("Reset the zoom").count()).toBe(0);
 
   await drop(300);
   await expect(partial).toBeVisible();

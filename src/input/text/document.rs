@@ -3,8 +3,9 @@
 //! serde_json reads either a whole text in memory, or a stream one byte at a time. So the brackets are followed here,
 //! and it gets each string and number as a slice.
 
-use std::{cell::Cell, io::Read};
+use std::{cell::Cell, fmt, io::Read};
 
+use encoding_rs::UTF_8;
 use serde::{
     Deserialize, Deserializer,
     de::{DeserializeSeed, Error as _, IntoDeserializer, MapAccess, SeqAccess, Visitor},
@@ -192,12 +193,8 @@ impl<'de> Deserializer<'de> for &mut Document<'_> {
         let closing = match self.peek()? {
             b'{' => b'}',
             b'[' => b']',
-            _ => {
-                return self.read_scalar(|text| match serde_json::from_str(text)? {
-                    Value::String(string) => visitor.visit_string(string),
-                    other => other.deserialize_any(visitor),
-                });
-            }
+            b'"' => return visitor.visit_string(self.read_scalar(string)?),
+            _ => return self.read_scalar(|text| serde_json::from_str::<Value>(text))?.deserialize_any(visitor),
         };
         self.buffer.advance(1);
         self.depth += 1;
@@ -225,6 +222,25 @@ impl<'de> Deserializer<'de> for &mut Document<'_> {
         bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit unit_struct seq tuple
         tuple_struct map struct enum identifier ignored_any
     }
+}
+
+/// Read as bytes, it may hold a raw tab, or the half of a character that a shipper has left when it cut a message.
+fn string(text: &str) -> Result<String, Error> {
+    struct Lossy;
+
+    impl Visitor<'_> for Lossy {
+        type Value = String;
+
+        fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+            out.write_str("a string")
+        }
+
+        fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
+            Ok(UTF_8.decode_without_bom_handling(bytes).0.into_owned())
+        }
+    }
+
+    serde_json::Deserializer::from_str(text).deserialize_bytes(Lossy)
 }
 
 /// The members of an object, or the elements of an array.
@@ -265,5 +281,23 @@ impl<'de> MapAccess<'de> for Items<'_, '_> {
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
         self.document.expect(b':')?;
         seed.deserialize(&mut *self.document)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing;
+
+    #[test]
+    fn half_a_character_or_a_raw_tab_does_not_end_a_document() {
+        let plain = testing::recording("1.29.4-etcd");
+        let rows: Vec<_> = plain.lines().map(|line| serde_json::json!({ "message": line, "note": "?" })).collect();
+        let expected = testing::read(&plain);
+        for flaw in [r#""\ud83d""#, "\"\t\""] {
+            let log =
+                testing::read(&format!("{:#}", serde_json::json!({ "events": rows })).replacen(r#""?""#, flaw, 1));
+            assert_eq!((log.verdict(), log.records()), (expected.verdict(), expected.records()));
+            assert!(log.notes.remarks.is_empty());
+        }
     }
 }
