@@ -23,6 +23,14 @@ fn rotated_files_are_one_log_in_any_order_and_shared_lines_count_once() {
 }
 
 #[test]
+fn a_copy_in_the_same_file_is_not_put_down_to_another_file() {
+    let text = lines(&recording("1.29.4-bootstrap"), 0..150);
+    let labelled: String = text.lines().map(|line| format!("[pod/kube-apiserver-a/kube-apiserver] {line}\n")).collect();
+    let notes = report(labelled + &text)["input_notes"].to_string();
+    assert!(notes.contains("Dropped 150 records that the file has twice"), "{notes}");
+}
+
+#[test]
 fn replicas_keep_their_own_runs_and_are_no_restarts() {
     let text = lines(&recording("1.29.4-bootstrap"), 0..150);
     let of_pods = text

@@ -301,6 +301,10 @@ fn drop_shared_lines(
     }
 
     let server = |copy: &[Sighting]| entries.streams[copy[0].stream.index()].server;
+    let file = |seen: &Sighting| {
+        let source = entries.source(&entries.streams[seen.stream.index()]);
+        (source.input, &source.file)
+    };
     let mut is_copy = vec![false; fingerprints.len()];
     for alike in in_several() {
         // A server can write a line twice in a microsecond, so the stream that has it most often keeps it.
@@ -309,7 +313,7 @@ fn drop_shared_lines(
         for copies in copies.chunk_by(|a, b| server(a) == server(b)) {
             for seen in copies[1..].iter().copied().flatten() {
                 is_copy[seen.record.index()] = true;
-                notes.count(Note::Shared, 1);
+                notes.count(if file(seen) == file(&copies[0][0]) { Note::Repeated } else { Note::Shared }, 1);
             }
         }
     }

@@ -8,7 +8,7 @@ use std::{cell::Cell, fmt, io::Read};
 use encoding_rs::UTF_8;
 use serde::{
     Deserialize, Deserializer,
-    de::{DeserializeSeed, Error as _, IntoDeserializer, MapAccess, SeqAccess, Visitor},
+    de::{DeserializeSeed, Error as _, IgnoredAny, IntoDeserializer, MapAccess, SeqAccess, Visitor},
 };
 use serde_json::{Error, Value};
 
@@ -194,7 +194,7 @@ impl<'de> Deserializer<'de> for &mut Document<'_> {
             b'{' => b'}',
             b'[' => b']',
             b'"' => return visitor.visit_string(self.read_scalar(string)?),
-            _ => return self.read_scalar(|text| serde_json::from_str::<Value>(text))?.deserialize_any(visitor),
+            _ => return self.read_scalar(number_or_word)?.deserialize_any(visitor),
         };
         self.buffer.advance(1);
         self.depth += 1;
@@ -222,6 +222,11 @@ impl<'de> Deserializer<'de> for &mut Document<'_> {
         bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit unit_struct seq tuple
         tuple_struct map struct enum identifier ignored_any
     }
+}
+
+/// A number past the range of a float is valid JSON, and is kept as its text.
+fn number_or_word(text: &str) -> Result<Value, Error> {
+    serde_json::from_str(text).or_else(|_| serde_json::from_str(text).map(|IgnoredAny| text.into()))
 }
 
 /// Read as bytes, it may hold a raw tab, or the half of a character that a shipper has left when it cut a message.
@@ -274,7 +279,7 @@ impl<'de> MapAccess<'de> for Items<'_, '_> {
     type Error = Error;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
-        let read_key = |text: &str| seed.deserialize(serde_json::from_str::<String>(text)?.into_deserializer());
+        let read_key = |text: &str| seed.deserialize(string(text)?.into_deserializer());
         self.has_next()?.then(|| self.document.read_scalar(read_key)).transpose()
     }
 
@@ -289,11 +294,11 @@ mod tests {
     use crate::testing;
 
     #[test]
-    fn half_a_character_or_a_raw_tab_does_not_end_a_document() {
+    fn half_a_character_a_raw_tab_or_a_huge_number_does_not_end_a_document() {
         let plain = testing::recording("1.29.4-etcd");
         let rows: Vec<_> = plain.lines().map(|line| serde_json::json!({ "message": line, "note": "?" })).collect();
         let expected = testing::read(&plain);
-        for flaw in [r#""\ud83d""#, "\"\t\""] {
+        for flaw in [r#""\ud83d""#, r#"{"\ud83d": 1}"#, "\"\t\"", "1e999"] {
             let log =
                 testing::read(&format!("{:#}", serde_json::json!({ "events": rows })).replacen(r#""?""#, flaw, 1));
             assert_eq!((log.verdict(), log.records()), (expected.verdict(), expected.records()));
