@@ -50,7 +50,7 @@ pub(super) fn Lines(LinesProps { handle, page, focus }: &LinesProps) -> Html {
             }
         };
         html! {
-            <div id={format!("entry-{}", entry.0)} class={classes!("line", line.is_faint.then_some("context"))} role="option" {onclick}
+            <div key={entry.0} id={format!("entry-{}", entry.0)} class={classes!("line", line.is_faint.then_some("context"))} role="option" {onclick}
                 aria-selected={(*focus == Some(entry)).to_string()} aria-posinset={(position + 1).to_string()} aria-setsize={page.total.to_string()}>
                 <span class="number">{format!("{:>widest$}", line.number)}</span>
                 <span class="clock" title={format!("{} {}", line.elapsed, line.location)}>{&line.clock}</span>

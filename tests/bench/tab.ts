@@ -78,8 +78,8 @@ export class Tab {
       return (metrics.find((it) => it.name === "TaskDuration")?.value ?? 0) * 1000;
     };
     const costs = [];
-    for (const [y, across, down] of [[300, 0, -120], [300, 80, 0], [820, 0, 200]] as const) {
-      await this.page.mouse.move(800, y);
+    for (const [target, across, down] of [[".plot", 0, -120], [".plot", 80, 0], ["#log", 0, 200]] as const) {
+      await this.page.locator(target).last().hover();
       for (let step = 0; step < 30; step++) {
         const before = await busy();
         await this.page.mouse.wheel(across, down);

@@ -7,6 +7,7 @@ pub(super) mod walk;
 use std::collections::BTreeMap;
 
 use chrono::Datelike;
+use foldhash::HashMap;
 
 use crate::{
     analysis::Log,
@@ -23,7 +24,9 @@ use crate::{
 pub(crate) struct Cluster {
     objects: Vec<Object>,
     /// Positions in `objects`, by kind and namespace.
-    index: foldhash::HashMap<ObjectKind, BTreeMap<String, Vec<usize>>>,
+    index: HashMap<ObjectKind, BTreeMap<String, Vec<usize>>>,
+    /// The positions of the configurations that have a webhook of each name.
+    configurations: HashMap<String, Vec<usize>>,
 }
 
 /// One copy of an object, with its events and its containers' last words.
@@ -87,14 +90,16 @@ impl Cluster {
         }
         let stated = entries.iter().filter_map(|(entry, it)| Some((entry, entries.statements.get(it.record)?)));
         let (of_copies, apart): (Vec<_>, Vec<_>) = stated.partition(|(_, it)| it.detail.is_of_a_copy());
-        let mut by_name = foldhash::HashMap::<(ObjectKind, &str), Vec<usize>>::default();
+        let mut first_namesakes = HashMap::<(ObjectKind, &str), usize>::default();
+        let mut by_name = HashMap::<(ObjectKind, &str, &str), usize>::default();
         for (entry, Statement { object: name, detail }) in of_copies.into_iter().chain(apart) {
-            let namesakes = by_name.entry((name.kind, &name.name)).or_default();
-            let known = namesakes.iter().copied().find(|&at| cluster.objects[at].name.may_be_in(&name.namespace));
-            let at = known.unwrap_or_else(|| {
-                namesakes.push(cluster.objects.len());
-                cluster.add(name)
-            });
+            let mut at = *first_namesakes.entry((name.kind, &name.name)).or_insert_with(|| cluster.add(name));
+            if !cluster.objects[at].name.may_be_in(&name.namespace) {
+                at = *by_name.entry((name.kind, &name.namespace, &name.name)).or_insert_with(|| cluster.add(name));
+            }
+            if let Detail::Backend(backend) = detail {
+                cluster.configurations.entry(backend.webhook.clone()).or_default().push(at);
+            }
             match detail {
                 Detail::Metadata(it) => cluster.objects[at].metadata = Some(Cited { entry, it: it.clone() }),
                 _ => cluster.objects[at].details.push(Cited { entry, it: detail.clone() }),
@@ -121,16 +126,26 @@ impl Cluster {
         self.named(kind).filter(|object| object.metadata.is_some())
     }
 
+    /// With those that are only named. The namespace is empty for those whose text gives none.
+    pub fn named_in<'a>(
+        &'a self,
+        kind: ObjectKind,
+        namespace: &str,
+    ) -> impl Iterator<Item = &'a Object> + Clone + use<'a> {
+        self.index.get(&kind).and_then(|it| it.get(namespace)).into_iter().flatten().map(|&at| &self.objects[at])
+    }
+
     /// With those whose namespace the text does not give.
     pub fn all_in<'a>(
         &'a self,
         kind: ObjectKind,
         namespace: &str,
     ) -> impl Iterator<Item = &'a Object> + Clone + use<'a> {
-        let list =
-            |namespace: &str| self.index.get(&kind).and_then(|it| it.get(namespace)).map_or(&[][..], Vec::as_slice);
-        let objects = list(namespace).iter().chain(list("")).map(|&at| &self.objects[at]);
-        objects.filter(|object| object.metadata.is_some())
+        self.named_in(kind, namespace).chain(self.named_in(kind, "")).filter(|object| object.metadata.is_some())
+    }
+
+    fn configurations_of<'a>(&'a self, webhook: &str) -> impl Iterator<Item = &'a Object> + use<'a> {
+        self.configurations.get(webhook).into_iter().flatten().map(|&at| &self.objects[at])
     }
 }
 

@@ -13,6 +13,8 @@ use crate::{input::codec::Codec, model::original::Window};
 pub(super) const SLICE_BYTES: usize = 128 << 10;
 /// This many bytes show whether another piece begins, so the last ones wait for those after them.
 const SIGN_BYTES: usize = 32;
+/// On AMD's processors, the kernel copies five times as slowly to where a large allocation begins: 16 bytes into a page.
+const READ_ALIGNMENT: usize = 64;
 
 pub(super) struct TextBuffer {
     decoder: Decoder,
@@ -101,14 +103,16 @@ impl TextBuffer {
 
     pub fn pull(&mut self, file: &mut dyn Read) -> io::Result<()> {
         let mut slice = std::mem::take(&mut self.slice);
-        slice.resize(SLICE_BYTES, 0);
-        match file.read(&mut slice) {
+        slice.resize(READ_ALIGNMENT + SLICE_BYTES, 0);
+        let start = slice.as_ptr().addr().wrapping_neg() % READ_ALIGNMENT;
+        let room = &mut slice[start..][..SLICE_BYTES];
+        match file.read(room) {
             Ok(0) => {
                 let held = std::mem::take(&mut self.held);
                 self.decode(&held, held.len());
                 self.end();
             }
-            Ok(length) => self.push(&slice[..length]),
+            Ok(length) => self.push(&room[..length]),
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
             Err(error) => return Err(error),
         }

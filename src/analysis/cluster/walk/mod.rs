@@ -79,12 +79,17 @@ type Configuration<'a> = (&'a Object, Cited<&'a Backend>);
 
 fn configuration<'a>(cluster: &'a Cluster, callee: Callee, called: Option<(&str, &str)>) -> Option<Configuration<'a>> {
     use ObjectKind::*;
-    let backends = |kind| cluster.all(kind).flat_map(|object| each!(object, Backend).map(move |it| (object, it)));
+    let backends_of = |object: &'a Object| each!(object, Backend).map(move |it| (object, it));
+    let backends = |kind| cluster.all(kind).flat_map(backends_of);
     // Two configurations can have webhooks of one name.
     let is_called = |(_, backend): &Configuration| called.is_none() || backend.it.service.split_once('/') == called;
     match callee {
-        Callee::Webhook { name, .. } => backends(ValidatingWebhookConfiguration)
-            .chain(backends(MutatingWebhookConfiguration))
+        Callee::Webhook { name, .. } => [ValidatingWebhookConfiguration, MutatingWebhookConfiguration]
+            .into_iter()
+            .flat_map(|kind| {
+                cluster.configurations_of(name).filter(move |it| it.name.kind == kind && it.metadata.is_some())
+            })
+            .flat_map(backends_of)
             .filter(is_called)
             .find(|(_, backend)| backend.it.webhook == name),
         Callee::Conversion { group, kind } => backends(CustomResourceDefinition).filter(is_called).find(|(crd, _)| {
@@ -188,11 +193,15 @@ impl<'a> Walk<'a> {
         self.path.add(Stage::Endpoints, Unknown, NotReached, None);
         self.path.add(Stage::Pod, Unknown, NotReached, None);
         // A list of the namespace's Services, or of all, lacks it too.
-        let listed: Vec<_> = self.cluster.all(ObjectKind::Service).filter(|it| it.is(|it| it.is_listed)).collect();
-        let beside = listed.iter().find(|it| it.name.namespace == self.namespace).map(|&it| vec![it]);
-        let elsewhere = listed.iter().find(|it| it.name.namespace != listed[0].name.namespace);
-        let is_whole_cluster = listed.first().filter(|_| configuration.is_some() || elsewhere.is_some());
-        let witnesses = beside.or_else(|| Some([*is_whole_cluster?].into_iter().chain(elsewhere.copied()).collect()));
+        let is_listed = |it: &&Object| it.is(|it| it.is_listed);
+        let beside = self.cluster.named_in(ObjectKind::Service, self.namespace).find(is_listed).map(|it| vec![it]);
+        let witnesses = beside.or_else(|| {
+            let mut listed = self.cluster.all(ObjectKind::Service).filter(is_listed);
+            let first = listed.next()?;
+            let elsewhere = listed.find(|it| it.name.namespace != first.name.namespace);
+            let is_whole_cluster = configuration.is_some() || elsewhere.is_some();
+            is_whole_cluster.then(|| [first].into_iter().chain(elsewhere).collect())
+        });
         let Some(witnesses) = witnesses.filter(|_| !self.log.lacks_objects()) else { return Some(None) };
         let list = witnesses[0].entry();
         self.rest_on(witnesses);
@@ -308,10 +317,8 @@ impl<'a> Walk<'a> {
 
     /// A pod's log that stands alone was pasted as the answer for this Service.
     fn add_last_words(&mut self, behind: &Behind<'a>) {
-        let is_pasted = |it: &&Object| {
-            it.metadata.is_none() && it.name.namespace.is_empty() && !self.log.source_of(it.entry()).in_archive
-        };
-        let pasted = self.cluster.named(ObjectKind::Pod).filter(is_pasted);
+        let is_pasted = |it: &&Object| it.metadata.is_none() && !self.log.source_of(it.entry()).in_archive;
+        let pasted = self.cluster.named_in(ObjectKind::Pod, "").filter(is_pasted);
         let words = behind.pods.iter().copied().chain(pasted).find_map(|pod| each!(pod, LastWords).next_back());
         self.path.last_words = words.map(|cited| cited.entry);
         self.objects.extend(self.path.last_words);
@@ -363,9 +370,8 @@ impl<'a> Walk<'a> {
         if template.it.replicas == Some(0) {
             return Some(named(Fault::new(&kinds::POD_MISSING_SCALED_DOWN, template.entry)));
         }
-        let sets = self.cluster.named(ObjectKind::ReplicaSet);
-        let sets: Vec<_> =
-            sets.filter(|it| it.name.name == template.it.replica_set && it.name.may_be_in(self.namespace)).collect();
+        let sets = ["", self.namespace].into_iter().flat_map(|it| self.cluster.named_in(ObjectKind::ReplicaSet, it));
+        let sets: Vec<_> = sets.filter(|it| it.name.name == template.it.replica_set).collect();
         self.rest_on(sets.iter().copied());
         let all = || workloads.iter().chain(&sets);
         let conditions =
