@@ -79,7 +79,7 @@ pub(crate) struct Page {
     pub lines: Vec<Line>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Line {
     pub entry: EntryId,
     /// Its line, or its record's number where a line holds many.
