@@ -4,10 +4,7 @@ use gloo::utils::document_element;
 use yew::prelude::*;
 
 use super::{browser, hooks::Same, plot, timeline};
-use crate::view::{
-    partial::Partial,
-    timeline::{layout::Slot, start_up},
-};
+use crate::view::{partial::Partial, timeline::layout::Slot};
 
 /// What a plot gets of the window. Its labels take the rest.
 pub(super) fn plot_width() -> u32 {
@@ -41,10 +38,7 @@ pub(super) fn PartialTimeline(PartialProps { partial }: &PartialProps) -> Html {
             </section>
             <section class="timeline" aria-label="Partial timeline">
                 if let Some(strip) = &scene.start_up {
-                    <div class="head opening">
-                        <p><strong>{start_up::TITLE}</strong><span class="note">{&strip.note}</span></p>
-                        {plot::start_up(strip, &Callback::noop())}
-                    </div>
+                    {plot::start_up(strip, &Callback::noop())}
                 }
                 <div class="head"><span /><svg class="ruler" aria-hidden="true">{plot::ticks(scene)}</svg></div>
                 <div class="lanes">

@@ -229,14 +229,17 @@ fn marks(paths: &[(Tone, String)], items: &[Item], texts: &[Text]) -> Html {
 /// The phases of a start-up on a scale of their own, with a funnel down to their place on the ruler.
 pub(super) fn start_up(start_up: &StartUp, select: &Callback<Option<Selection>>) -> Html {
     html! {
-        <svg class="start-up" height={pixels(start_up::HEIGHT)} role="img" aria-label="The phases of the start-up">
-            <path class="funnel" d={start_up.funnel.clone()} />
-            {marks(&start_up.paths, &start_up.items, &start_up.texts)}
-            for item in &start_up.items {
-                <rect class="phase" x={pixels(item.from)} width={pixels(item.to - item.from)} height={pixels(start_up::BARS)}
-                    onclick={let selection = item.selection.clone(); select.reform(move |_| selection.clone())}><title>{&item.title}</title></rect>
-            }
-        </svg>
+        <div class="head opening">
+            <p><strong>{start_up::TITLE}</strong><span class="note">{&start_up.note}</span></p>
+            <svg class="start-up" height={pixels(start_up::HEIGHT)} role="img" aria-label="The phases of the start-up">
+                <path class="funnel" d={start_up.funnel.clone()} />
+                {marks(&start_up.paths, &start_up.items, &start_up.texts)}
+                for item in &start_up.items {
+                    <rect class="phase" x={pixels(item.from)} width={pixels(item.to - item.from)} height={pixels(start_up::BARS)}
+                        onclick={let selection = item.selection.clone(); select.reform(move |_| selection.clone())}><title>{&item.title}</title></rect>
+                }
+            </svg>
+        </div>
     }
 }
 

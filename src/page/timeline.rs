@@ -18,7 +18,6 @@ use crate::{
             lanes::{Label, Lane},
             layout::{self, Slot},
             scene::SceneQuery,
-            start_up,
         },
         viewpoint::Selection,
     },
@@ -116,10 +115,7 @@ pub(super) fn Timeline(TimelineProps { handle, state, run, drawn }: &TimelinePro
     html! {
         <section class="timeline" aria-label="Timeline">
             if let Some(strip) = scene.as_ref().and_then(|scene| scene.answer.start_up.as_ref()) {
-                <div class="head opening">
-                    <p><strong>{start_up::TITLE}</strong><span class="note">{&strip.note}</span></p>
-                    {plot::start_up(strip, &select)}
-                </div>
+                {plot::start_up(strip, &select)}
             }
             <div class="head">
                 <div class="controls">
