@@ -56,6 +56,23 @@ fn replicas_keep_their_own_runs_and_are_no_restarts() {
 }
 
 #[test]
+fn a_healthy_node_does_not_hide_a_fault_in_a_file_that_is_named_for_the_apiserver() {
+    let healthy = lines(&recording("1.29.4-bootstrap"), 0..150);
+    let failed = "E1225 23:14:02.118221       1 run.go:72] \"command failed\" err=\"failed to create listener: failed to \
+        listen on 0.0.0.0:7443: listen tcp 0.0.0.0:7443: bind: address already in use\"\n";
+    for (path, verdict) in [("a/kube-apiserver.log", "port 7443 was in use"), ("a/operator.log", "Healthy")] {
+        let mut tar = tar::Builder::new(Vec::new());
+        for (path, text) in [(path, failed), ("b/kube-apiserver.log", &healthy)] {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(text.len() as u64);
+            tar.append_data(&mut header, path, text.as_bytes()).unwrap();
+        }
+        let found = report(tar.into_inner().unwrap())["verdict"].to_string();
+        assert!(found.contains(verdict), "{path}: {found}");
+    }
+}
+
+#[test]
 fn first_boots_of_other_clusters_are_no_restarts() {
     let text = lines(&recording("1.29.4-bootstrap"), 0..150);
     let merged = try_files(&[text.replace("1225 ", "1103 "), text]).unwrap();

@@ -291,10 +291,11 @@ impl Evidence {
             _ => by_logger,
         };
         // What several components could have written is the apiserver's, if the user gave it by itself. In an archive
-        // it stands beside the logs of all those components.
+        // it stands beside the logs of all those components, so only the file's name can say so.
         let plausible = self.shared + self.faults;
-        let by_itself =
-            !self.has_others(source) && !source.in_archive && plausible > 0 && self.unknown <= 4 * plausible;
+        let is_named = source.file.rsplit(['/', '\\']).next().is_some_and(|name| name.starts_with("kube-apiserver."));
+        let is_singled_out = !source.in_archive || is_named;
+        let by_itself = !self.has_others(source) && is_singled_out && plausible > 0 && self.unknown <= 4 * plausible;
         // A client logs with the same libraries.
         let by_itself = by_itself && (self.faults > 0 || !self.has_console()) && !self.is_of_another_pod;
         let has_apiserver = self.own > 0 || by_itself || self.faults > 0 && matches!(source.tag, Tag::Mixed(_));
